@@ -1,0 +1,71 @@
+"""Errors in the filter plane: those of one device, and flicker."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from keras import ops
+
+from optexp.optics import slm as panel
+from optexp.optics.arrays import Complex, Tensor, along, constant, indicator
+from optexp.optics.draws import Draws
+from optexp.optics.lenses import phasors
+from optexp.optics.settings import SLM, Noise
+
+
+def disturbed_transmission(drive: panel.Drive, slm: SLM, noise: Noise, device: Draws, step: Draws) -> Complex:
+    """T as the light meets it. Calibration errors act on the modulated light, alignment on all of it."""
+    shown = panel.transmission(_miscalibrated(drive, slm, noise, device, step), slm)
+    rows, columns, _, channels = shown.re.shape
+    if noise.shift_px:
+        direction_rad = device["shift"].uniform() * (2 * math.pi)
+        length_px = noise.shift_px / slm.macro_pixel
+        shown = _shifted(shown, 0, length_px * ops.sin(direction_rad))
+        shown = _shifted(shown, 1, length_px * ops.cos(direction_rad))
+    path_rad = []
+    if noise.defocus_rad:
+        sign = 2.0 * indicator(device["defocus"].uniform() < 0.5) - 1.0
+        radius_squared = np.add.outer(*((2 * np.fft.fftfreq(n)) ** 2 for n in (rows, columns)))
+        path_rad.append(sign * constant(noise.defocus_rad * radius_squared[:, :, None, None]))
+    if noise.channel_phase_rad:
+        path_rad.append(device["channel phase"].normal((channels,), noise.channel_phase_rad))
+    return shown.times(Complex.phasor(sum(path_rad))) if path_rad else shown
+
+
+def _miscalibrated(drive: panel.Drive, slm: SLM, noise: Noise, device: Draws, step: Draws) -> panel.Drive:
+    if noise.phase_gain_error:
+        drive = panel.in_first_turn(drive, slm)
+        slope = 1.0 + device["phase gain"].normal(sigma=noise.phase_gain_error)
+        drive = replace(drive, phase_rad=drive.phase_rad * slope)
+    amplitude, phase_rad = drive.amplitude, drive.phase_rad
+    shape = tuple((phase_rad if amplitude is None else amplitude).shape)  # type: ignore[union-attr]
+    calibration = device["calibration"].normal_pair(shape)
+    if noise.amplitude_error:
+        factor = 1.0 + noise.amplitude_error * calibration.imag
+        amplitude = factor if amplitude is None else amplitude * factor
+    errors_rad = [noise.phase_error_rad * calibration.re] if noise.phase_error_rad else []
+    if noise.flicker_rad:
+        errors_rad.append(step["flicker"].normal(shape, noise.flicker_rad))
+    for error_rad in errors_rad:
+        phase_rad = error_rad if phase_rad is None else phase_rad + error_rad
+    return panel.Drive(amplitude, phase_rad)
+
+
+def _shifted(shown: Complex, axis: int, shift_px: Tensor) -> Complex:
+    """Multiply the impulse response by exp(2πi·s·n/P), as one matrix on the filter."""
+    grid = shown.re.shape[axis]
+    lags = np.fft.fftfreq(grid, 1 / grid).round().astype(int)
+    to_filter = phasors(np.arange(grid), -lags, grid)
+    ramp = Complex.phasor(shift_px * constant(2 * math.pi * lags / grid))
+    ramped = Complex(constant(to_filter.real), constant(to_filter.imag)).times(ramp)
+    to_response = to_filter.conj().T / grid
+    matrix = _product(ramped, Complex(constant(to_response.real), constant(to_response.imag)), 0)
+    return _product(matrix, shown, axis)
+
+
+def _product(matrix: Complex, values: Complex, axis: int) -> Complex:
+    from_real = matrix.map(lambda part: along(axis, part, values.re))
+    if values.im is None:
+        return from_real
+    from_imaginary = matrix.map(lambda part: along(axis, part, values.im))
+    return Complex(from_real.re - from_imaginary.imag, from_real.imag + from_imaginary.re)

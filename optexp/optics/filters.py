@@ -1,0 +1,78 @@
+"""From a layer's weights to the filter that multiplies the spectrum."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from keras import ops
+
+from optexp.optics import correlator, slm
+from optexp.optics.arrays import Complex, Tensor, constant, reciprocal, root
+from optexp.optics.bench_errors import disturbed_transmission
+from optexp.optics.draws import Draws
+from optexp.optics.geometry import Geometry
+from optexp.optics.settings import Optics
+
+
+@dataclass(frozen=True)
+class Filter:
+    """One layer's filters, as (row, column, filter, channel); on half of the rows where `half`."""
+
+    weights: Tensor
+    optics: Optics
+    geometry: Geometry
+    half: bool = False
+
+    @cached_property
+    def wanted(self) -> Complex:
+        """G."""
+        if self.optics.weight_domain == "fourier":
+            return Complex(*ops.unstack(self.weights))
+        return correlator.wanted_filter(self.weights, self.geometry, self.half)
+
+    @cached_property
+    def wanted_rms(self) -> Tensor:
+        if self.optics.weight_domain == "fourier":
+            return root(2.0 * ops.mean(ops.square(self.weights)))
+        return root(ops.mean(ops.sum(ops.square(self.weights), axis=(0, 1))))  # Parseval
+
+    @cached_property
+    def target(self) -> slm.Drive:
+        """mode(G)."""
+        wanted = self.wanted
+        if self.optics.weight_domain == "spatial":
+            wanted = correlator.without_rounding_noise(wanted, self.weights)
+        return slm.target(wanted, self.wanted_rms, self.optics.slm)
+
+    @cached_property
+    def drive(self) -> slm.Drive:
+        return slm.displayed(self.target, self.optics.slm)
+
+    @cached_property
+    def shown(self) -> Complex:
+        """T, on a calibrated bench."""
+        return slm.transmission(self.drive, self.optics.slm)
+
+    @cached_property
+    def gain(self) -> Tensor:
+        panel = self.optics.slm
+        if self.optics.gain != "auto":
+            return self.optics.gain
+        if self.drive.amplitude is None and not panel.zero_order:  # then |T| is the same everywhere
+            return self.wanted_rms / panel.fill_factor
+        return self.wanted_rms * reciprocal(root(correlator.grid_mean(self.shown.power(), self.geometry)))
+
+    def response(self, dc_loss: Tensor | None, device: Draws, step: Draws) -> Complex:
+        """gain·T, with the bench's errors and the attenuator on the zero frequency."""
+        optics = self.optics
+        if optics.filter_is_exact:
+            response = self.wanted
+        elif optics.noise.disturbs_filter:
+            response = disturbed_transmission(self.drive, optics.slm, optics.noise, device, step).scaled(self.gain)
+        else:
+            response = self.shown.scaled(self.gain)
+        if dc_loss is None:
+            return response
+        at_origin = np.zeros((*response.re.shape[:2], 1, 1))
+        at_origin[0, 0] = 1
+        return response.scaled(1.0 - constant(at_origin) * ops.expand_dims(dc_loss, 1))

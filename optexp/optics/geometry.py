@@ -1,0 +1,66 @@
+"""Sizes: the input, the kernel, the SLM's grid and the detector pixels that are read."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from optexp.validation import BadInput
+
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Axis:
+    size: int
+    kernel: int
+    grid: int
+    samples: range
+
+    @property
+    def centre(self) -> int:
+        return (self.kernel - 1) // 2
+
+    @property
+    def half(self) -> int:
+        """How many frequencies describe a real signal."""
+        return self.grid // 2 + 1
+
+
+class Geometry(NamedTuple):
+    rows: Axis
+    columns: Axis
+
+    @classmethod
+    def of(cls, image: Size, kernel: Size, strides: Size, padding: str, grid: Size | None) -> Self:
+        least = (image[0] + kernel[0] - 1, image[1] + kernel[1] - 1)
+        if padding == "valid" and (kernel[0] > image[0] or kernel[1] > image[1]):
+            raise BadInput(
+                f"the {by(kernel)} kernel is larger than its {by(image)} input: lower kernel_size, or use padding=same"
+            )
+        if grid and (grid[0] < least[0] or grid[1] < least[1]):
+            raise BadInput(
+                f"grid {by(grid)} is too small: a {by(image)} input and a {by(kernel)} kernel need {by(least)}"
+            )
+        axes = zip(image, kernel, grid or least, strides, strict=True)
+        return cls(*(Axis(n, k, p, _samples(n, k, stride, padding)) for n, k, p, stride in axes))
+
+    @property
+    def grid(self) -> Size:
+        return self.rows.grid, self.columns.grid
+
+    @property
+    def output(self) -> Size:
+        return len(self.rows.samples), len(self.columns.samples)
+
+
+def _samples(size: int, kernel: int, stride: int, padding: str) -> range:
+    """Where Conv2D centres its kernel."""
+    centre = (kernel - 1) // 2
+    if padding == "valid":
+        return range(centre, centre + size - kernel + 1, stride)
+    span = (size - 1) // stride * stride
+    first = centre - max(span + kernel - size, 0) // 2
+    return range(first, first + span + 1, stride)
+
+
+def by(size: tuple[int, ...]) -> str:
+    return "×".join(map(str, size))

@@ -1,0 +1,82 @@
+"""The two Fourier transforms, as matrix products on small grids and as FFTs on large ones.
+
+A spectrum is (half of the rows, column, 2·channel, batch): real parts, then imaginary parts.
+"""
+
+import math
+
+import numpy as np
+from keras import ops
+
+from optexp.optics.arrays import Tensor, along, constant
+from optexp.optics.geometry import Axis, Geometry
+
+LARGEST_MATRIX_GRID_PX = 400  # beyond this side the FFT wins
+
+
+def phasors(first: np.ndarray, second: np.ndarray, period: int) -> np.ndarray:
+    return np.exp(2j * math.pi * (np.outer(first, second) % period) / period)
+
+
+def row_weights(rows: Axis) -> np.ndarray:
+    """Each kept row's share of the grid: all but zero and Nyquist also stand for their mirror image."""
+    return np.where(2 * np.arange(rows.half) % rows.grid == 0, 1, 2) / rows.grid
+
+
+def to_fourier_plane(images: Tensor, geometry: Geometry) -> Tensor:
+    """The zero-padded DFT of real (row, column, channel, batch) images."""
+    rows, columns = geometry
+    channels = images.shape[2]
+    if max(geometry.grid) > LARGEST_MATRIX_GRID_PX:
+        return _forward_fft(images, geometry)
+    row_dft = phasors(np.arange(rows.half), -np.arange(rows.size), rows.grid)
+    column_dft = phasors(np.arange(columns.grid), -np.arange(columns.size), columns.grid)
+    by_row = along(0, constant(np.stack([row_dft.real, row_dft.imag], 1).reshape(-1, rows.size)), images)
+    by_row = ops.reshape(by_row, (rows.half, 2 * columns.size, -1))
+    spectrum = ops.matmul(constant(_real_form(column_dft).transpose(1, 0, 2, 3).reshape(2 * columns.grid, -1)), by_row)
+    return ops.reshape(spectrum, (rows.half, columns.grid, 2 * channels, -1))
+
+
+def to_detector(spectrum: Tensor, geometry: Geometry) -> Tensor:
+    """The inverse DFT of a Hermitian spectrum, at the detector pixels that are read."""
+    rows, columns = geometry
+    filters = spectrum.shape[2] // 2
+    if max(geometry.grid) > LARGEST_MATRIX_GRID_PX:
+        return _inverse_fft(spectrum, geometry)
+    column_dft = phasors(np.array(columns.samples), np.arange(columns.grid), columns.grid) / columns.grid
+    row_dft = phasors(np.array(rows.samples), np.arange(rows.half), rows.grid) * row_weights(rows)
+    by_column = ops.matmul(
+        constant(_real_form(column_dft).transpose(0, 1, 3, 2).reshape(-1, 2 * columns.grid)),
+        ops.reshape(spectrum, (rows.half, 2 * columns.grid, -1)),
+    )
+    field = ops.matmul(
+        constant(np.stack([row_dft.real, -row_dft.imag], 2).reshape(-1, 2 * rows.half)),
+        ops.reshape(by_column, (2 * rows.half, -1)),
+    )
+    return ops.reshape(field, (*geometry.output, filters, -1))
+
+
+def _real_form(matrix: np.ndarray) -> np.ndarray:
+    """A complex matrix as (output part, output, input part, input)."""
+    return np.array([[matrix.real, -matrix.imag], [matrix.imag, matrix.real]]).transpose(0, 2, 1, 3)
+
+
+def _forward_fft(images: Tensor, geometry: Geometry) -> Tensor:
+    rows, columns = geometry
+    by_row = ops.rfft(ops.transpose(images, (2, 3, 1, 0)), fft_length=rows.grid)
+    padding = [(0, 0), (0, 0), (0, 0), (0, columns.grid - columns.size)]
+    spectrum = ops.fft(tuple(ops.pad(ops.swapaxes(part, 2, 3), padding) for part in by_row))
+    return ops.transpose(ops.concatenate(spectrum), (2, 3, 0, 1))
+
+
+def _inverse_fft(spectrum: Tensor, geometry: Geometry) -> Tensor:
+    rows, columns = geometry
+    re, im = ops.split(ops.transpose(spectrum, (2, 3, 0, 1)), 2)
+    # Keras has no 1-D inverse FFT; swapping the parts on both sides of a forward one makes it.
+    im, re = (ops.swapaxes(_sampled(part, columns), 2, 3) for part in ops.fft((im, re)))
+    field = _sampled(ops.irfft((re, im), fft_length=rows.grid), rows) / columns.grid
+    return ops.transpose(field, (3, 2, 0, 1))
+
+
+def _sampled(values: Tensor, axis: Axis) -> Tensor:
+    return values[..., axis.samples.start : axis.samples.stop : axis.samples.step]

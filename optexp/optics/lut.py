@@ -1,0 +1,150 @@
+"""Measured look-up tables: from a lab's file to the values that the panel can make."""
+
+import hashlib
+import math
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from optexp.validation import BadInput, Settings
+
+PhaseUnit = Literal["rad", "deg", "pi", "waves"]
+TURN_RAD = 2 * math.pi
+RAD_PER_UNIT = {"rad": 1.0, "deg": math.pi / 180, "pi": math.pi, "waves": TURN_RAD}
+PLAUSIBLE_STROKE_RAD = (0.1 * math.pi, 10 * math.pi)
+MAX_GREY = 2**16 - 1
+MAX_FILE_BYTES = 8 * 2**20
+
+
+class LookupTable(Settings):
+    """A table as it was measured, with phases in the file's own unit."""
+
+    source: str
+    grey: tuple[int, ...]
+    phase: tuple[float, ...]
+    amplitude: tuple[float, ...] | None = None
+
+    @model_validator(mode="after")
+    def _check_columns(self) -> Self:
+        if len(self.grey) < 2:
+            raise ValueError(f"{self.source} needs two rows or more of: grey level, phase, optional amplitude")
+        if len(set(self.grey)) < len(self.grey):
+            repeated = next(grey for grey in self.grey if self.grey.count(grey) > 1)
+            raise ValueError(f"{self.source} lists grey level {repeated} twice")
+        if min(self.grey) < 0 or max(self.grey) > MAX_GREY:
+            raise ValueError(f"{self.source} has grey levels outside 0 to {MAX_GREY}")
+        if self.amplitude and not (min(self.amplitude) >= 0 and 0 < max(self.amplitude) <= 1):
+            raise ValueError(f"{self.source} has amplitudes outside 0 to 1: divide them by the largest")
+        return self
+
+    def __str__(self) -> str:
+        contents = repr((self.grey, self.phase, self.amplitude)).encode()
+        return f"{self.source}#{hashlib.sha256(contents).hexdigest()[:8]}"
+
+
+class PhaseLevels(NamedTuple):
+    """Every value that a phase panel is driven to, with its grey level."""
+
+    grey: np.ndarray
+    phase_rad: np.ndarray
+    amplitude: np.ndarray
+    stroke_rad: float
+
+
+@lru_cache
+def measured_levels(table: LookupTable, unit: PhaseUnit, bits: int | None) -> PhaseLevels:
+    """Interpolate to every grey level (or to 2^bits evenly spaced ones) within the first turn."""
+    order = np.argsort(table.grey)
+    grey = np.array(table.grey)[order]
+    phase_rad = _unwrapped(np.array(table.phase)[order] * RAD_PER_UNIT[unit])
+    amplitude = np.array(table.amplitude)[order] if table.amplitude else np.ones(len(grey))
+    stroke_rad = float(np.ptp(phase_rad))
+    if not PLAUSIBLE_STROKE_RAD[0] <= stroke_rad <= PLAUSIBLE_STROKE_RAD[1]:
+        raise BadInput(
+            f"{table.source} spans {np.ptp(table.phase):g} {unit} ({stroke_rad / math.pi:.3g}π), which cannot be "
+            "a panel's phase stroke (0.1π to 10π). Check lut_phase_unit, and that the second column is a "
+            "measured phase, not a voltage code"
+        )
+    panel_bits = int(grey[-1]).bit_length()
+    levels = np.arange(grey[0], grey[-1] + 1, 2 ** max(panel_bits - (bits or panel_bits), 0))
+    level_phase_rad = np.interp(levels, grey, phase_rad)
+    used = np.abs(level_phase_rad - level_phase_rad[0]) < TURN_RAD
+    return PhaseLevels(levels[used], level_phase_rad[used], np.interp(levels, grey, amplitude)[used], stroke_rad)
+
+
+def _unwrapped(phase_rad: np.ndarray) -> np.ndarray:
+    """Undo wraps. Only a jump against the trend is one: a sparse table may step by more than π."""
+    steps = np.diff(phase_rad)
+    trend = np.sign(np.median(steps))
+    wraps = np.cumsum(steps * trend < -math.pi)
+    return phase_rad + TURN_RAD * trend * np.concatenate([[0], wraps])
+
+
+def read_table(path: Path) -> LookupTable:
+    """Read rows of grey level, phase and optional amplitude, below any title or header lines."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise BadInput(f"{path} is over {MAX_FILE_BYTES >> 20} MiB, too large for a look-up table")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise BadInput(f"cannot read the look-up table {path}: {error.strerror}") from None
+    if "\0" in text:
+        raise BadInput(f"{path} is not UTF-8 text: save it as CSV (UTF-8)")
+    header: list[str] = []
+    rows: list[list[float]] = []
+    for number, line in enumerate(text.splitlines(), start=1):
+        cells = _cells(line)
+        if not cells or (rows and line.lstrip().startswith("#")):
+            continue
+        if not rows and not any(map(_is_number, cells[:1] if len(cells) > 3 else cells[:2])):
+            header = cells
+            continue
+        width = len(rows[0]) if rows else min(max(len(cells), 2), 3)
+        if len(cells) != width or not all(map(_is_number, cells)):
+            raise BadInput(
+                f"{path}, line {number}: expected {width} numbers (grey level, phase, optional amplitude), "
+                f"found '{line.strip()[:60]}'"
+            )
+        rows.append([float(cell) for cell in cells])
+    return _table(path, header, rows)
+
+
+def _cells(line: str) -> list[str]:
+    line = line.replace("−", "-").strip()
+    if re.search(r"[;\t]|^\d+ +-?\d+,\d", line):  # then a comma is a decimal mark
+        cells = re.split(r"[;\t]" if re.search(r"[;\t]", line) else r" +", line.replace(",", "."))
+    else:
+        cells = line.split("," if "," in line else None)
+    return [cell for cell in (cell.strip("\"'# \xa0") for cell in cells) if cell]
+
+
+def _is_number(cell: str) -> bool:
+    return re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", cell) is not None
+
+
+def _table(path: Path, header: list[str], rows: list[list[float]]) -> LookupTable:
+    if not rows:
+        raise BadInput(f"{path} has no rows of numbers: expected grey level, phase, optional amplitude")
+    columns = list(zip(*rows, strict=True))
+    roles = [_role(name) for name in header]
+    if len(roles) == len(columns) and set(roles) == set(range(len(columns))):
+        columns = [columns[roles.index(role)] for role in range(len(columns))]
+    elif len(roles) == len(columns) == 3 and 2 not in roles and 1 in roles:
+        raise BadInput(
+            f"{path}: of the columns {', '.join(header)}, none is named amplitude: rename or remove the third"
+        )
+    grey, phase, *amplitude = columns
+    if fractional := [level for level in grey if not level.is_integer()]:
+        raise BadInput(f"{path}: the first column holds {fractional[0]:g}, but grey levels are whole numbers")
+    values = {"source": path.name, "grey": grey, "phase": phase, "amplitude": next(iter(amplitude), None)}
+    return LookupTable.checked(values)
+
+
+def _role(column_name: str) -> int:
+    """Where a column of this name belongs: grey level, phase, amplitude."""
+    name = column_name.lower()
+    return 1 if "phas" in name else 2 if "amp" in name else 0

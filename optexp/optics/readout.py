@@ -1,0 +1,65 @@
+"""From the field behind the second lens to the layer's output: bias, speckle, detection, activation."""
+
+from collections.abc import Callable, Iterable
+from functools import reduce
+from operator import add
+
+from keras import ops
+
+from optexp.optics import camera
+from optexp.optics.arrays import Complex, Tensor, root, straight_through
+from optexp.optics.draws import Draws
+from optexp.optics.settings import Optics
+from optexp.optics.speckle import speckled
+
+Meter = Callable[
+    [Tensor], Tensor
+]  # shown a frame's intensity, it gives the full scale to expose it at; None is no camera
+
+
+def read_out(fields: Iterable[Complex], bias: Tensor, optics: Optics, meter: Meter | None, draws: Draws) -> Tensor:
+    """Detect each field (one if the sum is coherent, else one per channel) and add the frames."""
+    lit = [_biased(field, bias, optics) for field in fields]
+    if optics.noise.speckle:
+        lit = [speckled(field, optics.noise, draws["speckle"][index]) for index, field in enumerate(lit)]
+    if optics.activation == "magnitude" and len(lit) == 1 and not meter:
+        signal = lit[0].magnitude()  # for a real field this spares a square and a root
+    else:
+        signal = _detected(lit, optics, meter, draws["camera"])
+    if optics.activation == "relu":
+        return ops.relu(signal)
+    return signal + bias if optics.channel_sum == "intensity" and optics.bias == "additive" else signal
+
+
+def clean_frames(fields: Iterable[Complex], bias: Tensor, optics: Optics) -> list[Tensor]:
+    """What a perfect detector records of each field."""
+    return [_frame(_biased(field, bias, optics), optics) for field in fields]
+
+
+def _frame(field: Complex, optics: Optics) -> Tensor:
+    return field.re if optics.reads_field else field.power()
+
+
+def _biased(field: Complex, bias: Tensor, optics: Optics) -> Complex:
+    if optics.bias == "attenuator":
+        return field.scaled(bias)
+    if optics.bias == "additive" and optics.channel_sum == "coherent":
+        return field.shifted(bias)
+    return field
+
+
+def _detected(fields: list[Complex], optics: Optics, meter: Meter | None, draws: Draws) -> Tensor:
+    frames = [_frame(field, optics) for field in fields]
+    if not meter:
+        return _total(frames, optics)
+    measure = camera.measure_field if optics.reads_field else camera.measure_intensity
+    measured = []
+    for index, (field, frame) in enumerate(zip(fields, frames, strict=True)):
+        full_scale = meter(ops.stop_gradient(field.power() if optics.reads_field else frame))
+        measured.append(measure(ops.stop_gradient(frame), full_scale, optics.noise, draws[index]))
+    return straight_through(_total(measured, optics), _total(frames, optics))
+
+
+def _total(frames: list[Tensor], optics: Optics) -> Tensor:
+    total = reduce(add, frames)
+    return root(total) if optics.activation == "magnitude" else total

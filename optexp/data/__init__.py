@@ -1,0 +1,1 @@
+"""Images and labels: finding, reading, splitting and preparing them. Needs no Keras."""

@@ -1,0 +1,1 @@
+"""The YAML groups. This folder ships as `optexp.conf`."""

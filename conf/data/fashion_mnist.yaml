@@ -1,0 +1,2 @@
+# Downloads once, unless data.path names a local copy.
+name: fashion_mnist

@@ -1,0 +1,2 @@
+# Inside the package.
+name: mnist

@@ -1,0 +1,9 @@
+# Copy this to my_conf/hydra/launcher/my_cluster.yaml, and fill in your cluster's names.
+defaults:
+  - submitit_slurm
+
+partition: compute
+account: my_lab
+timeout_min: 240
+cpus_per_task: 4
+mem_gb: 8

@@ -1,0 +1,2 @@
+# |u|: the square root of what a camera sees.
+name: magnitude

@@ -1,0 +1,2 @@
+# Re u: a linear, interferometric read-out.
+name: real

@@ -1,0 +1,2 @@
+# |u|²: what a camera sees.
+name: sru

@@ -1,0 +1,2 @@
+# u + b. Before a camera, this takes a coherent reference beam.
+name: additive

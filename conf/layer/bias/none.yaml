@@ -1,0 +1,2 @@
+# No bias.
+name: none

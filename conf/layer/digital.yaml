@@ -1,0 +1,6 @@
+defaults:
+  - type: digital
+  - slm: complex
+  - activation: relu
+  - bias: additive
+  - noise: none

@@ -1,0 +1,2 @@
+# A perfect bench.
+{}

@@ -1,0 +1,6 @@
+defaults:
+  - type: optical
+  - slm: phase
+  - activation: sru
+  - bias: none
+  - noise: none

@@ -1,0 +1,6 @@
+defaults:
+  - type: optical
+  - slm: complex
+  - activation: real
+  - bias: none
+  - noise: none

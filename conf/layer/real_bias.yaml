@@ -1,0 +1,6 @@
+defaults:
+  - type: optical
+  - slm: complex
+  - activation: real
+  - bias: additive
+  - noise: none

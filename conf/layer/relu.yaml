@@ -1,0 +1,6 @@
+defaults:
+  - type: optical
+  - slm: complex
+  - activation: relu
+  - bias: none
+  - noise: none

@@ -1,0 +1,2 @@
+# An intensity panel.
+mode: amplitude

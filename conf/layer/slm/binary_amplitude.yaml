@@ -1,0 +1,2 @@
+# Micromirrors: 1 or 0.
+mode: binary_amplitude

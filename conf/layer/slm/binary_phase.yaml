@@ -1,0 +1,2 @@
+# A ferroelectric panel: +1 or −1.
+mode: binary_phase

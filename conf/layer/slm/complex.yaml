@@ -1,0 +1,2 @@
+# Full complex modulation.
+mode: complex

@@ -1,0 +1,2 @@
+# A nematic panel with the polariser at 0°.
+mode: phase

@@ -1,0 +1,6 @@
+defaults:
+  - type: optical
+  - slm: complex
+  - activation: sru
+  - bias: none
+  - noise: none

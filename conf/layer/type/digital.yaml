@@ -1,0 +1,2 @@
+# Keras's Conv2D.
+name: digital

@@ -1,0 +1,2 @@
+# A 4f correlator.
+name: optical

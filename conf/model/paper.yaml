@@ -1,0 +1,2 @@
+pooling: max
+dense_units: 128

@@ -1,0 +1,1 @@
+"""Everything that touches Hydra: overrides, YAML groups and launchers."""

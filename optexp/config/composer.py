@@ -1,0 +1,170 @@
+"""From YAML groups and edits to a checked config.
+
+Hydra composes each file with its defaults list. The edits are applied here, so that `optical`, a slash
+and a dot mean the same on a fresh config as on a run's stored one.
+"""
+
+import copy
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra import version
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from optexp.config.choices import LAYER_GROUPS, TOP_GROUPS, choices
+from optexp.config.overrides import Edit, expand
+from optexp.files import shipped_conf
+from optexp.optics.settings import Kernels
+from optexp.schema import LAYER_NAMES, Config
+from optexp.validation import BadInput, not_among
+
+Tree = dict[str, Any]
+COMPOSE_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError)
+
+
+class NoOpticalLayer(BadInput):
+    pass
+
+
+def config_loader(config_dir: Path | None) -> ConfigLoaderImpl:
+    version.setbase("1.3")
+    search_path = create_config_search_path(f"file://{shipped_conf()}")
+    if config_dir:
+        search_path.prepend("user", f"file://{config_dir.absolute()}")
+    return ConfigLoaderImpl(search_path)
+
+
+class Composer:
+    def __init__(self, config_dir: Path | None = None) -> None:
+        self.config_dir = config_dir
+        self._files: dict[tuple[str, Path | None], Tree] = {}
+
+    def expand(self, overrides: Sequence[str]) -> list[list[Edit]]:
+        return expand(overrides, lambda key: choices(_group(key) or key, self.config_dir))
+
+    def compose(self, edits: Sequence[Edit], stored: Config | None = None) -> Config:
+        """The default config, or a stored one, with the edits made."""
+        tree = stored.as_dict() if stored else self._defaults()
+        for edit in sorted(edits, key=_precedence):
+            for root in _roots(edit, tree):
+                self._apply(edit._replace(key=root + edit.key.removeprefix(edit.root)), tree, stored is not None)
+        try:
+            resolved = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)
+        except OmegaConfBaseException as error:
+            raise BadInput(first_lines(error)) from None
+        return Config.checked(resolved)
+
+    def _defaults(self) -> Tree:
+        tree = self._load("config", None)
+        if self.config_dir and (self.config_dir / "config.yaml").exists():
+            for key, value in self._load("config", self.config_dir).items():
+                _merge(tree, key, value)
+        return tree
+
+    def _apply(self, edit: Edit, tree: Tree, is_trained: bool) -> None:
+        *parents, name = re.split(r"[./]", edit.key)
+        if "/" in edit.key and not _group(edit.key):
+            raise not_among("group", edit.key, [f"{edit.root}/{group}" for group in LAYER_GROUPS])
+        if parents and parents[0] in LAYER_NAMES and not tree.get(parents[0]):
+            raise BadInput(f"{edit}: there is no {parents[0]}. Add one first, as in {parents[0]}=phase_sru")
+        for parent in parents:
+            tree = tree.setdefault(parent, {})
+            if not isinstance(tree, dict):
+                raise BadInput(f"{edit}: {parent} is a single value, with no settings under it")
+        if not _picks_a_file(edit):
+            _merge(tree, name, edit.value)
+        elif name in LAYER_NAMES and edit.value in ("none", None):
+            tree[name] = None
+        else:
+            # Trained weights keep their shape, whichever preset they are put on.
+            shape = (
+                {key: tree[name][key] for key in Kernels.model_fields}
+                if is_trained and name in LAYER_NAMES and tree.get(name)
+                else {}
+            )
+            picked = self._pick(_group(edit.key) or "", str(edit.value))
+            tree[name] = shape | picked if shape else picked
+
+    def _pick(self, group: str, name: str) -> Any:
+        if name not in (known := choices(group, self.config_dir)):
+            kind = "layer preset" if group == "layer" else group.removeprefix("layer/")
+            raise not_among(kind, name, [*known, "none"] if group == "layer" else known)
+        tree = self._load(f"{group}/{name}.yaml", self.config_dir)
+        for part in group.split("/"):
+            if tree.keys() - {part}:
+                raise BadInput(f"{known[name]} sets things outside its group: remove its @package line")
+            tree = tree.get(part, {})
+        return tree
+
+    def _load(self, name: str, config_dir: Path | None) -> Tree:
+        if (name, config_dir) not in self._files:
+            try:
+                composed = config_loader(config_dir).load_configuration(name, [], RunMode.RUN, from_shell=False)
+            except COMPOSE_ERRORS as error:
+                raise BadInput(f"{name}: {first_lines(error)}") from None
+            tree: Any = OmegaConf.to_container(composed)
+            del tree["hydra"]
+            self._files[name, config_dir] = _with_plain_words(tree)
+        return copy.deepcopy(self._files[name, config_dir])
+
+
+def _group(key: str) -> str | None:
+    """The folder of YAML files that this key chooses from."""
+    if key in TOP_GROUPS:
+        return key
+    root, *rest = re.split(r"[./]", key)
+    if root in (*LAYER_NAMES, "optical") and len(rest) <= 1 and set(rest) <= set(LAYER_GROUPS):
+        return "/".join(["layer", *rest])
+    return None
+
+
+def _picks_a_file(edit: Edit) -> bool:
+    return _group(edit.key) is not None and not isinstance(edit.value, dict)
+
+
+def _precedence(edit: Edit) -> int:
+    """Whatever the order on the command line: presets, then groups, then values; a layer's own after `optical`."""
+    is_own = edit.root != "optical"
+    if not _picks_a_file(edit):
+        return 5 + is_own
+    if _group(edit.key) == "layer":
+        return 0 if is_own else 2
+    return 1 if is_own and _group(edit.key) == "layer/type" else 3 + is_own
+
+
+def _roots(edit: Edit, tree: Tree) -> list[str]:
+    if edit.root != "optical":
+        return [edit.root]
+    layers = {name: tree[name] for name in LAYER_NAMES if isinstance(tree.get(name), dict)}
+    if optical := [name for name, layer in layers.items() if layer.get("type") != "digital"]:
+        return optical
+    raise NoOpticalLayer(f"{edit}: the network has no optical layer. Make one first, as in layer2/type=optical")
+
+
+def _merge(tree: Tree, key: str, value: Any) -> None:
+    if isinstance(value, dict) and isinstance(tree.get(key), dict):
+        for inner_key, inner_value in value.items():
+            _merge(tree[key], inner_key, inner_value)
+    else:
+        tree[key] = copy.deepcopy(value)
+
+
+def _with_plain_words(tree: Tree) -> Tree:
+    """A Hydra file must be a mapping, so the one-word groups say `name: sru`. The schema wants the word."""
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            is_word = key in ("type", "activation", "bias") and value.keys() == {"name"}
+            tree[key] = value["name"] if is_word else _with_plain_words(value)
+    return tree
+
+
+def first_lines(error: Exception) -> str:
+    return " ".join(str(error).split("Config search path")[0].split("full_key")[0].split())

@@ -1,0 +1,78 @@
+"""The computer that a job runs on, and starting TensorFlow on it without its chatter."""
+
+import os
+import platform
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import metadata
+from pathlib import Path
+
+import psutil
+
+COMPUTING_LIBRARIES = ("optexp", "tensorflow", "keras", "numpy", "scipy", "opencv-python-headless")
+BUSY_SHARE = 0.2  # of the cores' time, taken by other processes
+
+
+def usable_cores() -> int:
+    return len(_cores())
+
+
+def _cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else list(range(os.cpu_count() or 1))
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: metadata.version(name) for name in COMPUTING_LIBRARIES}
+
+
+def hardware() -> str:
+    cpu_info = Path("/proc/cpuinfo")
+    lines = cpu_info.read_text().splitlines() if cpu_info.exists() else []
+    processor = next((line.partition(": ")[2] for line in lines if "model name" in line), platform.machine())
+    memory_gib = psutil.virtual_memory().total / 2**30
+    return f"{processor}, {usable_cores()} cores, {memory_gib:.0f} GiB, {platform.system()}"
+
+
+class Contention:
+    """Whether other processes have used this process's cores since it was made."""
+
+    def __init__(self) -> None:
+        self._start = self._clocks_s()
+
+    @staticmethod
+    def _clocks_s() -> tuple[float, float]:
+        per_core = psutil.cpu_times(percpu=True)
+        busy_s = sum(per_core[core].user + per_core[core].system + per_core[core].nice for core in _cores())
+        return time.monotonic(), busy_s - time.process_time()
+
+    def is_high(self) -> bool:
+        elapsed_s, others_s = (now - start for now, start in zip(self._clocks_s(), self._start, strict=True))
+        return others_s > max(BUSY_SHARE * elapsed_s * usable_cores(), 2.0)
+
+
+def choose_tensorflow_settings(one_dnn: bool = True) -> None:
+    """For the command line only. oneDNN nearly halves a step, but is very slow on a batch of one image."""
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", str(int(one_dnn)))
+
+
+def import_tensorflow() -> None:
+    with _stderr_discarded():
+        import tensorflow as tf
+
+    tf.get_logger().setLevel("ERROR")
+
+
+@contextmanager
+def _stderr_discarded() -> Iterator[None]:
+    """TensorFlow's start-up notices come from C++, before its log level applies."""
+    kept = os.dup(2)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)

@@ -1,0 +1,1 @@
+"""One way to run jobs, for `train`, `evaluate` and `study`."""

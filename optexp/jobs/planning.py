@@ -1,0 +1,114 @@
+"""From configs to jobs, with every check that can be made before training."""
+
+import math
+import re
+import uuid
+from collections.abc import Sequence
+
+from optexp.config.composer import Composer
+from optexp.config.overrides import Edit
+from optexp.data.loading import load_dataset
+from optexp.jobs.job import Job
+from optexp.optics.geometry import by
+from optexp.runs import RunFiles
+from optexp.schema import Config, Stage, as_text
+from optexp.validation import BadInput
+
+EVALUATION_DEVICES = 5
+BOUND_TO_WEIGHTS = re.compile(
+    r"layer\d\.(filters|kernel_size|strides|padding|bias|differential|weight_domain)$|model\.dense_units"
+)
+ONLY_FOR_TRAINING = re.compile(r"train\.|data\.(train_size|holdout|test_share|split_seed)")
+
+
+def training_job(config: Config, edits: Sequence[Edit], check_memory: bool) -> Job:
+    dataset = load_dataset(config.data)
+    stages = _checked_stages(config, dataset.preprocessing.image_shape, check_memory)
+    return Job(
+        name=_run_name("train", edits),
+        config=config,
+        hardware=tuple(map(describe, stages)),
+        steps=config.train.count_steps(len(dataset.train.labels)),
+        tags={
+            "optexp.kind": "train",
+            "optexp.overrides": " ".join(map(str, edits)),
+            "optexp.data": dataset.digest,
+        },
+    )
+
+
+def evaluation_config(composer: Composer, trained: Config, edits: Sequence[Edit]) -> Config:
+    """A run's config on other hardware, or BadInput naming the setting that its weights cannot follow."""
+    config = composer.compose(edits, trained.replace(devices=EVALUATION_DEVICES))
+    for name in config.layers.keys() ^ trained.layers.keys():
+        raise BadInput(f"{name}: evaluate cannot add or remove a layer; the run has {', '.join(trained.layers)}")
+    before, after = trained.dotted(), config.dotted()
+    for key in (key for key in after if after[key] != before[key]):
+        resizes_spectrum = key.endswith(".grid") and config.layers[key[:6]].weight_domain == "fourier"
+        resizes_features = key == "model.pooling" and "none" in (before[key], after[key])
+        if BOUND_TO_WEIGHTS.match(key) or resizes_spectrum or resizes_features:
+            raise BadInput(f"{key}={after[key]} does not fit the weights, which were trained with {before[key]}")
+        if ONLY_FOR_TRAINING.match(key):
+            raise BadInput(f"{key}={after[key]} belongs to training, so evaluate cannot change it")
+    return config
+
+
+def evaluation_job(config: Config, edits: Sequence[Edit], run_id: str, files: RunFiles, check_memory: bool) -> Job:
+    dataset = files.load_dataset(config)
+    stages = _checked_stages(config, dataset.preprocessing.image_shape, check_memory)
+    return Job(
+        name=_run_name("evaluate", edits),
+        config=config,
+        hardware=tuple(map(describe, stages)),
+        trained_files=files.folder,
+        tags={
+            "optexp.kind": "evaluate",
+            "optexp.overrides": " ".join(map(str, edits)),
+            "optexp.data": dataset.digest,
+            "mlflow.parentRunId": run_id,
+        },
+    )
+
+
+def _checked_stages(config: Config, image_shape: tuple[int, int, int], check_memory: bool) -> list[Stage]:
+    if check_memory:
+        config.require_memory(image_shape)
+    return config.stages(image_shape)
+
+
+def describe(stage: Stage) -> str:
+    name, layer, geometry, channels = stage
+    parts = [f"{layer.type}, {channels}→{layer.filters} {by(layer.kernel_size)}"]
+    if layer.is_optical:
+        limits = [f"{key}={as_text(value)}" for key, value in layer.slm.changed().items() if key != "mode"]
+        if layer.slm.lut:
+            levels = layer.slm.measured_levels()
+            limits.append(
+                f"(stroke {levels.stroke_rad:.2f} rad = {levels.stroke_rad / math.pi:.2f}π, {len(levels.grey)} levels)"
+            )
+        inactive = layer.noise_without_effect(channels)
+        noise = [f"{key}={value:g}{' (inactive)' * (key in inactive)}" for key, value in layer.noise.changed().items()]
+        parts += [f"grid {by(geometry.grid)}", " ".join(["slm", layer.slm.mode, *limits])]
+        parts.append(f"noise {' '.join(noise) or 'none'}")
+    shown = {"type", "filters", "kernel_size", "grid", "slm", "noise", "bias", "activation"}
+    parts += [f"{key}={as_text(value)}" for key, value in layer.changed().items() if key not in shown]
+    return f"{name}: " + ", ".join([*parts, f"bias {layer.bias}", f"activation {layer.activation}"])
+
+
+def slug(edits: Sequence[Edit], length: int) -> str:
+    """Safe as a file name, and in a shell."""
+    words = (f"{re.split('[./]', key)[-1]}-{as_text(value).rstrip('/').rpartition('/')[2]}" for key, value in edits)
+    return re.sub(r"[^A-Za-z0-9_.]+", "-", "_".join(words))[:length].strip("-_.")
+
+
+def _run_name(kind: str, edits: Sequence[Edit]) -> str:
+    return "-".join(
+        filter(
+            None,
+            [
+                kind,
+                slug([edit for edit in edits if not edit.key.endswith("_size") or edit.root != "data"], 60),
+                uuid.uuid4().hex[:4],
+            ],
+        )
+    )

@@ -1,0 +1,97 @@
+"""A study's table and figure."""
+
+import textwrap
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from optexp.figures import new_figure, save_figure
+from optexp.files import write_text
+from optexp.studies.definition import Study
+from optexp.studies.running import RowResult
+from optexp.tables import as_csv, as_markdown, markdown_text
+
+
+def tabulate(results: list[RowResult]) -> pd.DataFrame:
+    table = pd.DataFrame(map(_line, results))
+    table.insert(5, "step_time_ratio", table["step_time_ms"] / table["step_time_ms"].iloc[0])
+    return table
+
+
+def _line(result: RowResult) -> dict[str, object]:
+    metrics = pd.DataFrame([run.metrics for run in result.runs])
+    accuracy = metrics.get("val_accuracy", pd.Series(dtype=float))
+    return {
+        "label": result.row.label,
+        "published": result.row.published,
+        "val_accuracy_mean": accuracy.mean(),
+        "val_accuracy_std": accuracy.std(),
+        "step_time_ms": pd.Series([run.metrics["step_time_ms"] for run in result.trainings], dtype=float).median(),
+        "shared_cores": any(run.tags["optexp.shared_cores"] == "true" for run in result.trainings),
+        "seeds": len(result.runs),
+        "failed_seeds": len(result.seeds) - len(result.runs),
+        **metrics.filter(like=".efficiency").mean().sort_index(),
+        "run_ids": " ".join(run.id for run in result.runs),
+    }
+
+
+def readable(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    lines = list(table.itertuples())
+    columns = {
+        "row": table["label"],
+        "published": _formatted(table["published"], "{:.4f}"),
+        "accuracy (mean ± sd)": _formatted(table["val_accuracy_mean"], "{:.4f}")
+        + _formatted(table["val_accuracy_std"], " ± {:.4f}"),
+        "seeds": [f"{line.seeds}" + f" ({line.failed_seeds} failed)" * bool(line.failed_seeds) for line in lines],
+        "step (ms)": _formatted(table["step_time_ms"], "{:.1f}") + table["shared_cores"].map({True: " †", False: ""}),
+        "÷ first row": _formatted(table["step_time_ratio"], "{:.2f}"),
+    }
+    if study.show_efficiency:
+        for name in table.filter(like=".efficiency"):
+            columns[name.replace(".", " ")] = _formatted(100 * table[name], "{:.3g}%")
+    shown = pd.DataFrame(columns)
+    return shown.loc[:, (shown != "").any()]
+
+
+def _formatted(values: pd.Series, form: str) -> pd.Series:
+    return pd.Series(["" if pd.isna(value) else form.format(value) for value in values])
+
+
+def write_report(stem: Path, study: Study, results: list[RowResult], command: str, overrides: str) -> pd.DataFrame:
+    """Write STEM.md, .csv, .png and .pdf, and return the table as people read it."""
+    table, title = tabulate(results), study.title or stem.name
+    shown = readable(study, table)
+    hardware = sorted({run.tags["hardware"] for result in results for run in result.trainings})
+    notes = [
+        f"Run with overrides: {overrides}" if overrides else "",
+        study.note,
+        "† Timed while other work shared the cores." if table["shared_cores"].any() else "",
+        f"The sd is between seeds. The step is the median training step, on: {'; '.join(hardware)}.",
+    ]
+    paragraphs = [f"# {markdown_text(title)}", as_markdown(shown), *map(markdown_text, filter(None, notes))]
+    write_text(
+        Path(f"{stem}.md"),
+        "\n\n".join([*paragraphs, "To remake it:", textwrap.indent(command, "    ")]) + "\n",
+    )
+    write_text(Path(f"{stem}.csv"), as_csv(table))
+    figure = _figure(f"{title}\n({overrides})" if overrides else title, table)
+    for suffix in ("png", "pdf"):
+        save_figure(figure, Path(f"{stem}.{suffix}"))
+    return shown
+
+
+def _figure(title: str, table: pd.DataFrame) -> Figure:
+    figure = new_figure(9, 1.6 + 0.3 * len(table))
+    figure.suptitle("\n".join(textwrap.fill(line, 95) for line in title.splitlines()))
+    axes, places = figure.subplots(), range(len(table))
+    mean, spread = 100 * table["val_accuracy_mean"], 100 * table["val_accuracy_std"].fillna(0)
+    axes.errorbar(mean, places, xerr=spread, fmt="o", capsize=3, label="optexp, mean ± sd between seeds")
+    if table["published"].notna().any():
+        axes.plot(100 * table["published"].astype(float), places, "x", color="C3", label="published")
+    axes.set(xlabel="validation accuracy (%)", ylim=(len(table) - 0.5, -0.5))
+    axes.set_yticks(places, [textwrap.shorten(label, 70) for label in table["label"]])
+    axes.secondary_yaxis("right").set_yticks(places, _formatted(mean, "{:.2f}"))
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure

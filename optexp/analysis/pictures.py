@@ -1,0 +1,160 @@
+"""`optexp show`: the light's way through each layer, the learning curves and the confusion matrix."""
+
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from optexp.analysis.subject import Subject
+from optexp.figures import new_figure, save_figure
+from optexp.schema import Stage
+from optexp.validation import BadInput
+
+CURVES = ("step_loss", "step_accuracy", "val_accuracy")
+COLUMNS = 4
+MAX_LABELLED_CLASSES = 30
+
+
+class Strip(NamedTuple):
+    """A row of pictures that share a colour bar."""
+
+    titles: list[str]
+    planes: list[np.ndarray]
+    quantity: str
+    axis_unit: str = "px"
+    is_centred: bool = False
+    style: dict[str, Any] | None = None
+
+
+def draw_run(subject: Subject, curves: dict[str, list[tuple[int, float]]], image: int, folder: Path) -> None:
+    images, labels = subject.dataset.validation
+    if image >= len(labels):
+        raise BadInput(f"--image {image}: the validation images are numbered 0 to {len(labels) - 1}")
+    light = subject.light(images[image : image + 1])
+    class_name = subject.dataset.preprocessing.class_names[labels[image]]
+    for stage in subject.optical_stages:
+        title = f"{stage.name}: {stage.layer.slm.mode} SLM, {stage.layer.activation} read-out"
+        sheet = _sheet(_strips(subject, stage, *light[stage.name]))
+        sheet.suptitle(f"{title}; validation image {image} ({class_name})")
+        save_figure(sheet, folder / f"{stage.name}.png")
+    save_figure(_learning_curves(curves), folder / "learning_curves.png")
+    save_figure(_confusion_matrix(subject), folder / "confusion_matrix.png")
+
+
+def _strips(subject: Subject, stage: Stage, inputs: np.ndarray, outputs: np.ndarray) -> list[Strip]:
+    layer, filters = stage.layer, range(min(COLUMNS, stage.layer.filters))
+    channels = list(np.argsort(-np.square(inputs[0]).sum(axis=(0, 1)), kind="stable")[:COLUMNS])
+    planes = [inputs[0, ..., channel] for channel in channels]
+    power = np.abs(np.fft.fftshift(np.fft.fft2(planes, stage.geometry.grid), axes=(1, 2))) ** 2
+    power_db = 10 * np.log10(np.maximum(power / (power.max() or 1), 1e-6))
+    shown = subject.model.get_layer(stage.name).filter().shown.numpy()
+    on_panel = [np.fft.fftshift(shown[..., f, channels[0]]) for f in filters]
+    responses = [np.abs(np.fft.fftshift(np.fft.ifft2(shown[..., f, channels[0]]))) for f in filters]
+    pair_titles = [f"filter {f}, channel {channels[0]}" for f in filters]
+    frames = subject.camera_frames(stage.name, inputs)[0]
+    is_per_channel = layer.channel_sum == "intensity"
+    return [
+        Strip([f"input, channel {channel}" for channel in channels], planes, "field amplitude (a.u.)"),
+        Strip(
+            [f"Fourier plane, channel {c}" for c in channels],
+            list(power_db),
+            "intensity (dB)",
+            "filter px",
+            True,
+        ),
+        *_panel_strips(layer.slm.mode, [f"SLM: {title}" for title in pair_titles], on_panel),
+        Strip([f"impulse response, filter {f}" for f in filters], responses, "|response|", "lag, px", True),
+        Strip(
+            [f"camera: {pair_titles[f]}" if is_per_channel else f"camera, filter {f}" for f in filters],
+            [frames[channels[0] if is_per_channel else 0, ..., f] for f in filters],
+            "Re field (a.u.)" if layer.reads_field else "intensity (a.u.)",
+        ),
+        *(
+            [
+                Strip(
+                    [f"output {f}" for f in filters],
+                    [outputs[0, ..., f] for f in filters],
+                    "as read out (a.u.)",
+                )
+            ]
+            if layer.activation not in ("sru", "real") or layer.differential or is_per_channel or layer.noise.changed()
+            else []
+        ),
+    ]
+
+
+def _panel_strips(mode: str, titles: list[str], shown: list[np.ndarray]) -> list[Strip]:
+    cyclic = {"cmap": "twilight", "vmin": 0, "vmax": 2 * math.pi}
+    phase = Strip(titles, [np.angle(t) % (2 * math.pi) for t in shown], "phase (rad)", "filter px", True, cyclic)
+    values = [np.abs(t) if mode == "complex" else t.real for t in shown]
+    amplitude = Strip(titles, values, "transmission", "filter px", True)
+    return {"phase": [phase], "binary_phase": [phase], "complex": [amplitude, phase]}.get(mode, [amplitude])
+
+
+def _sheet(strips: list[Strip]) -> Figure:
+    figure = new_figure(12, 2.5 * len(strips))
+    for strip, row in zip(strips, figure.subplots(len(strips), COLUMNS, squeeze=False), strict=True):
+        style = strip.style or _style(strip)
+        for axes, title, plane in zip(row, strip.titles, strip.planes, strict=False):
+            top, left = (-(size // 2) * strip.is_centred - 0.5 for size in plane.shape)
+            extent = (left, left + plane.shape[1], top + plane.shape[0], top)
+            picture = axes.imshow(plane, extent=extent, interpolation="nearest", **style)
+            axes.set_title(title, fontsize=10)
+            axes.set(xlabel=f"x ({strip.axis_unit})", ylabel=f"y ({strip.axis_unit})")
+        for unused in row[len(strip.planes) :]:
+            unused.remove()
+        figure.colorbar(picture, ax=row[: len(strip.planes)], label=strip.quantity, aspect=12)
+    return figure
+
+
+def _style(strip: Strip) -> dict[str, Any]:
+    low, high = float(np.min(strip.planes)), float(np.max(strip.planes))
+    if low < 0 < high:
+        return {"cmap": "RdBu_r", "vmin": -max(high, -low), "vmax": max(high, -low)}
+    return {"cmap": "inferno", "vmin": min(low, 0), "vmax": high}
+
+
+def _learning_curves(curves: dict[str, list[tuple[int, float]]]) -> Figure:
+    figure = new_figure(10, 4)
+    left, right = figure.subplots(1, 2)
+    for axes, metric, label in (
+        (left, "step_loss", "cross-entropy (nats)"),
+        (right, "step_accuracy", "accuracy"),
+    ):
+        values = pd.Series(dict(curves[metric]))
+        axes.plot(values, color="C0", alpha=0.3, label="training batch")
+        axes.plot(values.rolling(max(len(values) // 30, 1), center=True).mean(), color="C0", label="running mean")
+        axes.set(xlabel="step", ylabel=label)
+        axes.grid(alpha=0.3)
+    right.plot(pd.Series(dict(curves["val_accuracy"])), "o", color="C3", label="validation")
+    left.set_yscale("log")
+    left.yaxis.set_major_formatter("{x:g}")
+    left.yaxis.set_minor_formatter("")
+    right.legend()
+    return figure
+
+
+def _confusion_matrix(subject: Subject) -> Figure:
+    images, labels = subject.dataset.validation
+    names = subject.dataset.preprocessing.class_names
+    counts = np.zeros((len(names), len(names)), int)
+    np.add.at(counts, (labels, subject.classifier().probabilities(images).argmax(axis=1)), 1)
+    figure = new_figure(8, 7)
+    axes = figure.subplots()
+    figure.colorbar(axes.imshow(counts, cmap="Blues"), label="images", ticks=MaxNLocator(integer=True))
+    axes.set(
+        xlabel="predicted class",
+        ylabel="true class",
+        title=f"validation accuracy {counts.trace() / counts.sum():.4f}",
+    )
+    if len(names) <= MAX_LABELLED_CLASSES:
+        axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
+        axes.set_yticks(range(len(names)), names)
+        for row, column in np.argwhere(counts):
+            colour = "white" if counts[row, column] > counts.max() / 2 else "black"
+            axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour, fontsize=8)
+    return figure

@@ -1,0 +1,1 @@
+"""`optexp bench`."""

@@ -1,0 +1,26 @@
+"""What each suite times."""
+
+import os
+
+from optexp import machine
+from optexp.benchmark import networks, shapes
+from optexp.console import say
+from optexp.tables import as_plain_text
+from optexp.validation import BadInput
+
+
+def run_suite(suite: str, rounds: int, peer: str | None) -> None:
+    if peer and suite == "shapes":
+        raise BadInput("--peer belongs to the core and paths suites")
+    one_dnn = os.environ.get("TF_ENABLE_ONEDNN_OPTS")
+    say(f"{machine.hardware()}; TensorFlow {machine.versions()['tensorflow']}, TF_ENABLE_ONEDNN_OPTS={one_dnn}")
+    contention = machine.Contention()
+    if suite == "shapes":
+        say("\n" + as_plain_text(shapes.compare(rounds)))
+    else:
+        cases = networks.PATHS if suite == "paths" else networks.CORE
+        say("\n" + as_plain_text(networks.training_steps(cases, rounds, peer)))
+        for batch in (1, 512):
+            say("\n" + as_plain_text(networks.inference(batch, rounds)))
+    if contention.is_high():
+        say("\nOther work shared the cores: time this again on a quiet machine.")

@@ -35,11 +35,8 @@ class Classifier:
             raise ArithmeticError("the network's outputs are NaN")
         return probabilities
 
-    def hits(self, split: Split, device: int = 0) -> np.ndarray:
-        return self.probabilities(split.images, device).argmax(axis=1) == split.labels
-
     def accuracy(self, split: Split, device: int = 0) -> float:
-        return float(self.hits(split, device).mean())
+        return float((self.probabilities(split.images, device).argmax(axis=1) == split.labels).mean())
 
 
 def device_accuracies(model: keras.Model, config: Config, dataset: Dataset) -> list[float]:

@@ -112,8 +112,9 @@ class Conv2DOptical(keras.layers.Layer):
         self._bias_options = _weight_options(bias_initializer, bias_regularizer, bias_constraint)
         self.seed = random.getrandbits(31) if seed is None else seed
         self.input_spec = keras.InputSpec(ndim=4)
-        # The device's number and a count of passes: state on every back end, yet not saved with the weights.
-        self.counters = keras.random.SeedGenerator(0)
+        # Used as counters: they are state on every back end, yet not saved with the weights.
+        self._training_steps = keras.random.SeedGenerator(0)
+        self.device_and_passes = keras.random.SeedGenerator(0)
 
     def build(self, input_shape: tuple[Any, ...]) -> None:
         batch, height, width, channels = input_shape
@@ -164,10 +165,10 @@ class Conv2DOptical(keras.layers.Layer):
 
     def select_device(self, number: int) -> None:
         """Evaluate on this draw of the per-device errors, and restart the per-image noise."""
-        self.counters.state.assign(np.array([number, 0]))
+        self.device_and_passes.state.assign(np.array([number, 0]))
 
     def selected_device(self) -> Draws:
-        return Draws(f"{self.seed}/device", self.counters.state[0])
+        return Draws(f"{self.seed}/device", self.device_and_passes.state[0])
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
         optics = self.active_optics
@@ -206,11 +207,11 @@ class Conv2DOptical(keras.layers.Layer):
         """The draws for this pass's device and for the pass itself. Training meets a new device each step."""
         if not self.optics.noise.changed():
             return UNUSED_DRAWS, UNUSED_DRAWS
-        device_number, passes = ops.unstack(self.counters.next())
-        count = device_number * PASSES_PER_DEVICE + passes
         if training:
-            return Draws(f"{self.seed}/training device", count), Draws(f"{self.seed}/training", count)
-        return self.selected_device(), Draws(f"{self.seed}/evaluation", count)
+            step = self._training_steps.next()[1]
+            return Draws(f"{self.seed}/training device", step), Draws(f"{self.seed}/training", step)
+        device_number, passes = ops.unstack(self.device_and_passes.next())
+        return self.selected_device(), Draws(f"{self.seed}/evaluation", device_number * PASSES_PER_DEVICE + passes)
 
     def _shown_input(self, inputs: Tensor, learns: bool) -> Tensor:
         assert self.optics.slm.input_bits

@@ -63,7 +63,7 @@ def freeze(model: keras.Model) -> keras.Model:
             device = source.selected_device()
             for stored, block in zip(twin.spectra, source.blocks(twin.image_size, device, device), strict=True):
                 stored.assign(block)
-        twin.counters.state.assign(source.counters.state.value)
+        twin.device_and_passes.state.assign(source.device_and_passes.state.value)
     frozen.trainable = False
     return frozen
 

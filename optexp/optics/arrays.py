@@ -60,7 +60,7 @@ def fused(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
         return function
     import tensorflow as tf
 
-    return tf.function(function, jit_compile=True, autograph=False)
+    return tf.function(function, jit_compile=True, autograph=False, reduce_retracing=True)
 
 
 def constant(values: np.ndarray | float) -> Tensor:
@@ -91,6 +91,11 @@ def straight_through(value: Tensor, surrogate: Tensor) -> Tensor:
 def quantise(values: Tensor, steps: Tensor) -> Tensor:
     """The nearest multiple of 1/steps; ties go to the even one."""
     return ops.round(values * steps) / steps
+
+
+def cut(values: Tensor, axis: int, start: int, stop: int) -> Tensor:
+    """A slice along one axis. Indexing gives the same, but its gradient is several times slower."""
+    return ops.split(values, [start, stop], axis)[1]
 
 
 def along(axis: int, matrix: Tensor, values: Tensor) -> Tensor:

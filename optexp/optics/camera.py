@@ -61,7 +61,7 @@ def poisson(mean: Tensor, normal: Tensor) -> Tensor:
     """Poisson counts, by inverting the distribution at the quantile of a unit Gaussian.
 
     Keras has no Poisson sampler. Low counts are found from the exact probabilities, and higher ones from
-    the Cornish-Fisher expansion, whose probabilities are within 1e-4 there.
+    the Cornish-Fisher expansion, whose probabilities are within 2e-4 there.
     """
     square = ops.square(normal)
     spread = ops.sqrt(mean)

@@ -12,7 +12,7 @@ import numpy as np
 from keras import ops
 
 from optexp.optics import lenses
-from optexp.optics.arrays import Complex, Tensor, along, constant, indicator
+from optexp.optics.arrays import Complex, Tensor, along, constant, cut, indicator
 from optexp.optics.geometry import Axis, Geometry
 
 ROUNDING_NOISE = 1e-6  # of Σ|w|
@@ -57,16 +57,12 @@ def _block(part: Complex) -> Tensor:
 def _hermitian_parts(response: Complex, half: int) -> list[Complex]:
     """A and B of T = A + iB, each Hermitian, on half of the rows."""
     halved = Complex(response.re, response.imag).scaled(0.5)
-    here = halved.map(lambda part: _first_rows(part, half))
-    opposite = halved.map(lambda part: _negated(_first_rows(_negated(part, 0), half), 1))
+    here = halved.map(lambda part: cut(part, 0, 0, half))
+    opposite = halved.map(lambda part: _negated(cut(_negated(part, 0), 0, 0, half), 1))
     return [
         Complex(here.re + opposite.re, here.imag - opposite.imag),
         Complex(here.imag + opposite.imag, opposite.re - here.re),
     ]
-
-
-def _first_rows(values: Tensor, count: int) -> Tensor:
-    return ops.split(values, [count])[0]  # a slice's gradient is several times slower
 
 
 def _negated(values: Tensor, axis: int) -> Tensor:

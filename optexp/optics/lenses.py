@@ -8,10 +8,10 @@ import math
 import numpy as np
 from keras import ops
 
-from optexp.optics.arrays import Tensor, along, constant
+from optexp.optics.arrays import Tensor, along, constant, cut
 from optexp.optics.geometry import Axis, Geometry
 
-LARGEST_MATRIX_GRID_PX = 400  # beyond this side the FFT wins
+LARGEST_MATRIX_GRID_PX = 300  # beyond this side the FFT wins
 
 
 def phasors(first: np.ndarray, second: np.ndarray, period: int) -> np.ndarray:
@@ -79,4 +79,5 @@ def _inverse_fft(spectrum: Tensor, geometry: Geometry) -> Tensor:
 
 
 def _sampled(values: Tensor, axis: Axis) -> Tensor:
-    return values[..., axis.samples.start : axis.samples.stop : axis.samples.step]
+    span = cut(values, 3, axis.samples.start, axis.samples.stop)
+    return span if axis.samples.step == 1 else span[..., :: axis.samples.step]

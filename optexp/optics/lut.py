@@ -103,6 +103,8 @@ def read_table(path: Path) -> LookupTable:
         if not rows and not any(map(_is_number, cells[:1] if len(cells) > 3 else cells[:2])):
             header = cells
             continue
+        while len(cells) > 2 and not re.search(r"\d", cells[-1]):
+            cells.pop()  # a remark beside the numbers
         width = len(rows[0]) if rows else min(max(len(cells), 2), 3)
         if len(cells) != width or not all(map(_is_number, cells)):
             raise BadInput(
@@ -130,7 +132,7 @@ def _table(path: Path, header: list[str], rows: list[list[float]]) -> LookupTabl
     if not rows:
         raise BadInput(f"{path} has no rows of numbers: expected grey level, phase, optional amplitude")
     columns = list(zip(*rows, strict=True))
-    roles = [_role(name) for name in header]
+    roles = [_role(name) for name in header[: len(columns)]]
     if len(roles) == len(columns) and set(roles) == set(range(len(columns))):
         columns = [columns[roles.index(role)] for role in range(len(columns))]
     elif len(roles) == len(columns) == 3 and 2 not in roles and 1 in roles:

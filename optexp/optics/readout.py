@@ -12,9 +12,8 @@ from optexp.optics.draws import Draws
 from optexp.optics.settings import Optics
 from optexp.optics.speckle import speckled
 
-Meter = Callable[
-    [Tensor], Tensor
-]  # shown a frame's intensity, it gives the full scale to expose it at; None is no camera
+# Shown a frame's intensity, it gives the full scale to expose that frame at. A layer with no camera has none.
+Meter = Callable[[Tensor], Tensor]
 
 
 def read_out(fields: Iterable[Complex], bias: Tensor, optics: Optics, meter: Meter | None, draws: Draws) -> Tensor:

@@ -25,6 +25,7 @@ def test_tables_as_labs_save_them(tmp_path, separator, above, line_end):
     [
         ("0;0\n100;2,5\n255;6,25\n;\n", "rad"),
         ('"0","0"\n"255","6.25"\n"100","2.5"\n', "rad"),
+        ("grey,phase,remark\n0,0,ok\n100,2.5,\n255,6.25,measured twice\n", "rad"),
         ("phase,gray\n0,0\n2.5,100\n6.25,255\n", "rad"),
         ("0,0\n100,143.2394\n255,358.0986\n", "deg"),
         ("0,0\n100,0.397887\n255,0.994718\n", "waves"),

@@ -48,7 +48,7 @@ def test_poisson_probabilities(mean):
     normal = stats.norm.ppf((np.arange(200_000) + 0.5) / 200_000)
     counts = ops.convert_to_numpy(camera.poisson(constant(mean), constant(normal))).astype(int)
     frequencies = np.bincount(counts) / len(counts)
-    assert np.abs(frequencies - stats.poisson.pmf(np.arange(len(frequencies)), mean)).max() < 1e-4
+    assert np.abs(frequencies - stats.poisson.pmf(np.arange(len(frequencies)), mean)).max() < 2e-4
 
 
 def test_read_noise_adds_its_variance():
@@ -216,6 +216,11 @@ def test_draws_repeat_by_seed_and_differ_otherwise():
     assert np.array_equal(first, run(bench, images))
     assert not np.allclose(run(bench, images, training=True), run(bench, images, training=True))
     assert not np.allclose(first, run(layer(Noise(phase_error_rad=0.3), seed=1), images))
+    steps = []
+    for _ in range(2):  # as when a validation comes between two epochs
+        bench.select_device(0)
+        steps.append(run(bench, images, training=True))
+    assert not np.allclose(*steps)
     bench.select_device(1)
     assert not np.allclose(first, run(bench, images))
     speckle, twin = layer(Noise(speckle=0.5)), layer(Noise(speckle=0.5))

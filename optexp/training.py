@@ -46,7 +46,10 @@ def make_step(model: keras.Model, recipe: Train, total_steps: int) -> Callable[.
                 tf.one_hot(labels, classes), probabilities, label_smoothing=recipe.label_smoothing
             )
             loss = tf.reduce_sum(losses * shares)
-        optimizer.apply(tape.gradient(loss, model.trainable_variables), model.trainable_variables)
+        gradients = tape.gradient(loss, model.trainable_variables)
+        optimizer.apply(gradients, model.trainable_variables)
+        # Max pooling and ReLU can hide a NaN from the loss, but not from the first kernel's gradient.
+        loss = tf.where(tf.math.is_finite(tf.reduce_sum(gradients[0])), loss, math.nan)
         return loss, tf.reduce_sum(tf.cast(tf.argmax(probabilities, 1) == labels, tf.float32) * shares)
 
     return step
@@ -70,7 +73,7 @@ def train(model: keras.Model, config: Config, dataset: Dataset, report: Report) 
             loss, accuracy = map(float, step(images, labels, shares))
             times_ms.append(1e3 * (time.perf_counter() - start))
             if not math.isfinite(loss):
-                raise Diverged(f"the loss became {loss} at step {len(times_ms)}: lower train.learning_rate")
+                raise Diverged(f"training diverged to NaN at step {len(times_ms)}: lower train.learning_rate")
             totals += np.count_nonzero(shares) * np.array([loss, accuracy]) / len(dataset.train.labels)
             report(len(times_ms), {"step_loss": loss, "step_accuracy": accuracy})
         metrics = {"loss": float(totals[0]), "train_accuracy": float(totals[1])}

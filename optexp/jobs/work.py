@@ -1,5 +1,6 @@
 """What a job computes. The fork server imports this once, and runs no TensorFlow operation."""
 
+import math
 import os
 import statistics
 
@@ -14,7 +15,7 @@ from optexp.evaluation import device_accuracies, efficiencies, on_hardware
 from optexp.jobs.job import Job, JobFolder, Outcome
 from optexp.network import build_network
 from optexp.runs import RunFiles
-from optexp.training import train
+from optexp.training import Diverged, train
 
 
 def work(job: Job, folder: JobFolder) -> Outcome:
@@ -37,6 +38,8 @@ def work(job: Job, folder: JobFolder) -> Outcome:
         metrics["val_accuracy_std"] = statistics.stdev(accuracies) if len(accuracies) > 1 else 0.0
         metrics["val_accuracy_min"] = min(accuracies)
     metrics |= {f"{name}.efficiency": share for name, share in efficiencies(model, config, dataset).items()}
+    if not all(map(math.isfinite, metrics.values())):
+        raise Diverged("the network's light has diverged to NaN")
     folder.files.save(config, dataset.preprocessing, model)
     return Outcome(status="FINISHED", metrics=metrics, tags=tags)
 

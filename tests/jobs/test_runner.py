@@ -38,7 +38,7 @@ def test_a_job_that_is_killed_or_diverges_does_not_stop_the_others(cli):
     assert command.returncode == 1
     assert statuses(cli) == ["KILLED", "FAILED", "FINISHED"]
     assert "killed by SIGKILL" in output
-    assert "the loss became nan" in output
+    assert "diverged to NaN" in output
 
 
 @pytest.mark.parametrize(

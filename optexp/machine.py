@@ -15,7 +15,8 @@ BUSY_SHARE = 0.2  # of the cores' time, taken by other processes
 
 
 def usable_cores() -> int:
-    return len(_cores())
+    """A cluster may grant fewer than the process can see."""
+    return min(len(_cores()), int(os.environ.get("SLURM_CPUS_PER_TASK") or len(_cores())))
 
 
 def _cores() -> list[int]:
@@ -48,7 +49,7 @@ class Contention:
 
     def is_high(self) -> bool:
         elapsed_s, others_s = (now - start for now, start in zip(self._clocks_s(), self._start, strict=True))
-        return others_s > max(BUSY_SHARE * elapsed_s * usable_cores(), 2.0)
+        return others_s > max(BUSY_SHARE * elapsed_s * len(_cores()), 2.0)
 
 
 def choose_tensorflow_settings(one_dnn: bool = True) -> None:

@@ -69,11 +69,11 @@ class Store:
                 self._client = MlflowClient(self.uri)
                 self._experiment_id = self._open_experiment()
         except (MlflowException, sqlalchemy.exc.SQLAlchemyError) as error:
-            raise OSError(f"cannot open the MLflow store {self}: {str(error).splitlines()[0][:300]}") from None
+            cause = _without_password(str(error).splitlines()[0])[:300]
+            raise OSError(f"cannot open the MLflow store {self}: {cause}") from None
 
     def __str__(self) -> str:
-        """Without a password, since it is printed."""
-        return str(self.database or re.sub(r"//[^/]*@", "//", self.uri))
+        return str(self.database or _without_password(self.uri))
 
     def _open_experiment(self) -> str:
         location = None if self._is_server else self._runs_folder.as_uri()
@@ -205,3 +205,7 @@ class Store:
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         }
         os.execve(sys.executable, [sys.executable, "-m", "mlflow", "server", *options], environment)
+
+
+def _without_password(text: str) -> str:
+    return re.sub(r"//[^/\s]*@", "//", text)

@@ -25,9 +25,10 @@ class Recording:
         self._unlogged: list[Progress] = []
         self._offset = 0
 
-    def update(self) -> None:
+    def update(self) -> list[Progress]:
+        """Returns the epochs that have ended since the last call."""
         if self.outcome or not self.folder.has_started():
-            return
+            return []
         outcome = self.folder.outcome()  # first, so that no progress can come after it
         news, self._offset = self.folder.progress(self._offset)
         self._unlogged += news
@@ -35,10 +36,12 @@ class Recording:
         if not self.run_id and news:
             self.run_id = self._store.start_run(self.job.name, self.job.config.dotted(), self.job.tags, news[0].time_ms)
             write_text(self._run_id_file, self.run_id)
+        epochs = [progress for progress in news if "val_accuracy" in progress.metrics]
         if outcome:
             self._close(outcome)
-        elif any("loss" in progress.metrics for progress in news):  # an epoch has ended
+        elif epochs:
             self._flush({})
+        return epochs
 
     def _flush(self, tags: dict[str, str]) -> None:
         points = [(*metric, time_ms, step) for step, time_ms, metrics in self._unlogged for metric in metrics.items()]

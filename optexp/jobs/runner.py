@@ -135,18 +135,22 @@ class Runner:
 
 
 def _watch(recordings: list[Recording], bars: Progress, launched: threading.Event) -> None:
-    waiting, running = list(enumerate(recordings, start=1)), dict[Recording, TaskID]()
+    running: dict[Recording, TaskID] = {}
     is_last_look = False
     while not is_last_look:
         is_last_look = launched.wait(WATCH_S)
-        for number, recording in [entry for entry in waiting if entry[1].folder.has_started()]:
-            waiting.remove((number, recording))
-            title = f"[{number}/{len(recordings)}] " * (len(recordings) > 1) + recording.job.name
-            say("\n  ".join([title, *recording.job.hardware]))
-            running[recording] = bars.add_task(title[:40], total=recording.job.steps or None)
-        for recording, bar in list(running.items()):
-            recording.update()
-            bars.update(bar, completed=recording.step)
+        for number, recording in enumerate(recordings, start=1):
+            if recording.outcome or not recording.folder.has_started():
+                continue
+            job = recording.job
+            if recording not in running:
+                title = f"[{number}/{len(recordings)}] " * (len(recordings) > 1) + job.name
+                say("\n  ".join([title, *job.hardware]))
+                running[recording] = bars.add_task(title[:40], total=job.steps or None)
+            for step, _, metrics in recording.update():
+                where = f"{job.name}, " * (len(running) > 1) + f"step {step}/{job.steps}"
+                say(f"  {where}: loss {metrics['loss']:.4f}, val_accuracy {metrics['val_accuracy']:.4f}")
+            bars.update(running[recording], completed=recording.step)
             if recording.outcome:
                 bars.remove_task(running.pop(recording))
                 say(summary(recording))

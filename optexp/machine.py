@@ -45,7 +45,7 @@ class Contention:
     def _clocks_s() -> tuple[float, float]:
         per_core = psutil.cpu_times(percpu=True)
         busy_s = sum(per_core[core].user + per_core[core].system + per_core[core].nice for core in _cores())
-        return time.monotonic(), busy_s - time.process_time()
+        return time.monotonic(), busy_s - sum(os.times()[:4])  # its own time, and its children's
 
     def is_high(self) -> bool:
         elapsed_s, others_s = (now - start for now, start in zip(self._clocks_s(), self._start, strict=True))

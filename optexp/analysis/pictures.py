@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from optexp.analysis.subject import Subject
@@ -96,19 +96,28 @@ def _panel_strips(mode: str, titles: list[str], shown: list[np.ndarray]) -> list
 
 
 def _sheet(strips: list[Strip]) -> Figure:
-    figure = new_figure(12, 2.5 * len(strips))
-    for strip, row in zip(strips, figure.subplots(len(strips), COLUMNS, squeeze=False), strict=True):
-        style = strip.style or _style(strip)
-        for axes, title, plane in zip(row, strip.titles, strip.planes, strict=False):
-            top, left = (-(size // 2) * strip.is_centred - 0.5 for size in plane.shape)
-            extent = (left, left + plane.shape[1], top + plane.shape[0], top)
-            picture = axes.imshow(plane, extent=extent, interpolation="nearest", **style)
-            axes.set_title(title, fontsize=10)
-            axes.set(xlabel=f"x ({strip.axis_unit})", ylabel=f"y ({strip.axis_unit})")
-        for unused in row[len(strip.planes) :]:
-            unused.remove()
-        figure.colorbar(picture, ax=row[: len(strip.planes)], label=strip.quantity, aspect=12)
+    rows: list[list[Strip]] = [[]]
+    for strip in strips:  # short strips share a row
+        if sum(len(other.planes) for other in [*rows[-1], strip]) > COLUMNS:
+            rows.append([])
+        rows[-1].append(strip)
+    figure = new_figure(12, 2.5 * len(rows))
+    for row, band in zip(rows, figure.subfigures(len(rows), squeeze=False)[:, 0], strict=True):
+        parts = band.subfigures(1, len(row), squeeze=False, width_ratios=[len(strip.planes) for strip in row])
+        for strip, part in zip(row, parts[0], strict=True):
+            _draw_strip(strip, part)
     return figure
+
+
+def _draw_strip(strip: Strip, figure: SubFigure) -> None:
+    row = figure.subplots(1, len(strip.planes), squeeze=False)[0]
+    for axes, title, plane in zip(row, strip.titles, strip.planes, strict=True):
+        top, left = (-(size // 2) * strip.is_centred - 0.5 for size in plane.shape)
+        extent = (left, left + plane.shape[1], top + plane.shape[0], top)
+        picture = axes.imshow(plane, extent=extent, interpolation="nearest", **strip.style or _style(strip))
+        axes.set_title(title, fontsize=10)
+        axes.set(xlabel=f"x ({strip.axis_unit})", ylabel=f"y ({strip.axis_unit})")
+    figure.colorbar(picture, cax=axes.inset_axes((1.08, 0, 0.06, 1)), label=strip.quantity)
 
 
 def _style(strip: Strip) -> dict[str, Any]:
@@ -152,7 +161,7 @@ def _confusion_matrix(subject: Subject) -> Figure:
         title=f"validation accuracy {counts.trace() / counts.sum():.4f}",
     )
     if len(names) <= MAX_LABELLED_CLASSES:
-        axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
+        axes.set_xticks(range(len(names)), names, rotation=90 if max(map(len, names)) > 3 else 0)
         axes.set_yticks(range(len(names)), names)
         for row, column in np.argwhere(counts):
             colour = "white" if counts[row, column] > counts.max() / 2 else "black"

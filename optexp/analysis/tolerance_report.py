@@ -94,11 +94,11 @@ def _draw_curve(axes: Axes, label: str, curve: Curve, budget: Budget) -> None:
     axes.errorbar(levels, accuracies, [100 * point.error for point in curve.points], fmt="o-", capsize=2, markersize=4)
     axes.axhline(100 * (budget.accuracy - budget.allowed_drop), color="C3", linestyle="--")
     axes.axhline(100 * budget.accuracy, color="grey", linewidth=0.7)
-    if curve.tolerated:
+    if curve.tolerated and curve.is_reached:
         axes.axvline(curve.tolerated.level, color="C2")
-    if max(levels) > 15 * min(levels):
+    if max(levels) > 100 * min(levels):
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
-    axes.set(xlabel=label, ylabel="accuracy (%)")
+    axes.set(xlabel=label, ylabel="accuracy (%)", ylim=(None, min(axes.get_ylim()[1], 100)))
     axes.grid(alpha=0.3)

@@ -1,0 +1,20 @@
+"""What a released version stored must open in every later one, and give the same answers."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from slow_model import assert_close
+
+from optexp.evaluation import on_hardware
+from optexp.runs import RunFiles
+
+
+@pytest.mark.parametrize("folder", sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda path: path.name)
+def test_a_stored_run_opens_whole(folder):
+    files = RunFiles(folder)
+    dataset, model = files.load_dataset(), files.load_model()
+    images = files.preprocessing.amplitudes(dataset.validation.images)
+    rebuilt = on_hardware(model, files.config, files.config, dataset)
+    for each in (model, rebuilt):
+        assert_close(np.asarray(each(images)), np.load(folder / "probabilities.npy"), 1e-3)

@@ -108,6 +108,9 @@ class Store:
         self._client.log_batch(run_id, params=[Param(key, value) for key, value in params.items()])
         return run_id
 
+    def holds(self, run_id: str) -> bool:
+        return any(self._search([f"attributes.run_id = '{run_id}'"], 1))
+
     def log(self, run_id: str, points: Iterable[tuple[str, float, int, int]], tags: dict[str, str]) -> None:
         """Each point is a metric's name, its value, the time in ms and the step."""
         metrics, run_tags = [Metric(*point) for point in points], [RunTag(*tag) for tag in tags.items()]

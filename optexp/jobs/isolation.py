@@ -13,6 +13,7 @@ import psutil
 from optexp.jobs.job import JobFolder, Outcome
 
 POLL_S = 0.5
+FORK_SERVER_LOST = 255  # multiprocessing's exit code when the server can no longer tell
 
 
 def start_fork_server() -> None:
@@ -54,6 +55,8 @@ def _is_gone(pid: int | None) -> bool:
 def _unreported_end(exit_code: int | None) -> Outcome:
     if exit_code is None:
         return Outcome(status="KILLED", cause="stopped before it finished")
+    if exit_code == FORK_SERVER_LOST:
+        return Outcome(status="KILLED", cause="killed along with its parent, as when Slurm cancels a job")
     if exit_code >= 0:
         return Outcome(status="FAILED", cause=f"the job's process exited with status {exit_code}")
     received = signal.Signals(-exit_code)

@@ -19,7 +19,8 @@ class Recording:
     def __init__(self, folder: JobFolder, store: "Store") -> None:
         self.folder, self.job, self._store = folder, folder.job(), store
         self._run_id_file = folder.path / "run_id"
-        self.run_id = self._run_id_file.read_text() if self._run_id_file.exists() else ""
+        started_as = self._run_id_file.read_text() if self._run_id_file.exists() else ""
+        self.run_id = started_as if started_as and store.holds(started_as) else ""  # it may have been deleted
         self.outcome: Outcome | None = None
         self.step = 0
         self._unlogged: list[Progress] = []

@@ -11,6 +11,9 @@ import psutil
 import pytest
 from command_line import ENDLESS, SMALL, wait_for
 
+from optexp.config.composer import Composer
+from optexp.jobs.job import Job, JobFolder, Outcome
+
 
 def statuses(cli):
     return [run.info.status for run in cli.runs()]
@@ -81,6 +84,16 @@ def test_eight_processes_open_a_fresh_store_at_once(cli):
     processes = [subprocess.Popen([sys.executable, "-c", script], cwd=cli.folder, env=cli.env) for _ in range(8)]
     assert [process.wait() for process in processes] == [0] * 8
     assert len(cli.runs()) == 8
+
+
+def test_a_job_that_ended_unwatched_is_logged_by_the_next_command(cli):
+    """As when a cluster job outlives the command that submitted it, and its run was deleted meanwhile."""
+    folder = JobFolder(cli.results / "jobs" / "sweep" / "0")
+    folder.create(Job(name="late", config=Composer().compose([]), hardware=()))
+    (folder.path / "run_id").write_text("0" * 32)
+    folder.conclude(Outcome(status="FINISHED", metrics={"val_accuracy": 0.5}))
+    assert "late" in cli("runs")
+    assert statuses(cli) == ["FINISHED"]
 
 
 def test_a_deleted_experiment_does_not_block_the_store(cli):

@@ -49,7 +49,7 @@ class Contention:
 
     def is_high(self) -> bool:
         elapsed_s, others_s = (now - start for now, start in zip(self._clocks_s(), self._start, strict=True))
-        return others_s > max(BUSY_SHARE * elapsed_s * len(_cores()), 2.0)
+        return others_s > max(BUSY_SHARE * elapsed_s * len(_cores()), 0.5)
 
 
 def choose_tensorflow_settings(one_dnn: bool = True) -> None:

@@ -30,6 +30,7 @@ from optexp.runs import RunFiles
 from optexp.validation import BadInput
 
 EXPERIMENT = "optexp"
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # or the UI takes it for a chatbot
 PAGE_SIZE = 1000
 
 logging.getLogger("mlflow").setLevel(logging.ERROR)
@@ -79,7 +80,7 @@ class Store:
         location = None if self._is_server else self._runs_folder.as_uri()
         experiment = self._client.get_experiment_by_name(EXPERIMENT)
         if experiment is None:
-            return self._client.create_experiment(EXPERIMENT, location)
+            return self._client.create_experiment(EXPERIMENT, location, EXPERIMENT_TAGS)
         if experiment.lifecycle_stage == "deleted":
             self._set_aside(experiment)
             return self._open_experiment()
@@ -196,7 +197,7 @@ class Store:
 
     def ui_address(self, port: int) -> str:
         root = str(self).rstrip("/") if self._is_server else f"http://127.0.0.1:{port}"
-        return f"{root}/#/experiments/{self._experiment_id}/runs"
+        return f"{root}/#/experiments/{self._experiment_id}/runs?workflowType=machine_learning"
 
     def serve_ui(self, port: int) -> NoReturn:
         if self._is_server:

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
+import gc
 import shlex
 import signal
 import sys
@@ -262,6 +263,7 @@ def _open_run(wanted: str, one_dnn: bool = True) -> tuple["Store", "Run"]:
 
 def main() -> None:
     """Exit status: 0 done, 2 bad input, 1 any other failure."""
+    gc.set_threshold(100_000)  # imports and long run lists make many objects and little garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="optexp")

@@ -1,7 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
 import gc
-import shlex
 import signal
 import sys
 from pathlib import Path
@@ -93,14 +92,7 @@ def study(
         return
     from optexp.studies.command import conduct
 
-    command = [
-        "optexp",
-        "study",
-        name,
-        *(overrides or []),
-        *(["--config-dir", str(config_dir)] if config_dir else []),
-    ]
-    raise typer.Exit(conduct(name, overrides or [], config_dir, shlex.join(command)))
+    raise typer.Exit(conduct(name, overrides or [], config_dir))
 
 
 @app.command()

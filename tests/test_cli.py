@@ -81,7 +81,9 @@ def test_evaluate_in_a_copied_results_folder(copy, trained):
 
 
 def test_digital_weights_move_onto_optics(cli):
-    cli("train", *SMALL, "layer1=digital", "layer2=digital", "train=tuned", "data.train_size=2000", "data.val_size=2000")
+    cli(
+        "train", *SMALL, "layer1=digital", "layer2=digital", "train=tuned", "data.train_size=2000", "data.val_size=2000"
+    )
     cli("evaluate", "last", "-m", "layer2/type=optical", "layer2/slm=complex,phase")
     digital, exact, phase = (run.data.metrics["val_accuracy"] for run in cli.runs())
     assert exact == pytest.approx(digital, abs=0.001)

@@ -84,14 +84,10 @@ class Composer:
         elif name in LAYER_NAMES and edit.value in ("none", None):
             tree[name] = None
         else:
-            # Trained weights keep their shape, whichever preset they are put on.
-            shape = (
-                {key: tree[name][key] for key in Kernels.model_fields}
-                if is_trained and name in LAYER_NAMES and tree.get(name)
-                else {}
-            )
             picked = self._pick(_group(edit.key) or "", str(edit.value))
-            tree[name] = shape | picked if shape else picked
+            if is_trained and name in LAYER_NAMES and tree.get(name):  # the weights keep their shape on any preset
+                picked = {key: tree[name][key] for key in Kernels.model_fields} | picked
+            tree[name] = picked
 
     def _pick(self, group: str, name: str) -> Any:
         if name not in (known := choices(group, self.config_dir)):

@@ -1,6 +1,7 @@
 """`optexp study`, from its arguments to its files."""
 
 import hashlib
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from optexp.studies.running import plan, run_study, single
 from optexp.tables import as_plain_text
 
 
-def conduct(name_or_path: str, overrides: Sequence[str], config_dir: Path | None, command: str) -> int:
+def conduct(name_or_path: str, overrides: Sequence[str], config_dir: Path | None) -> int:
     """Returns the exit status."""
     path = find_study(name_or_path, config_dir)
     study, composer = read_study(path), Composer(config_dir)
@@ -29,6 +30,8 @@ def conduct(name_or_path: str, overrides: Sequence[str], config_dir: Path | None
     said = " ".join(for_jobs)
     suffix = f"-{slug(edits, 50)}-{hashlib.sha256(said.encode()).hexdigest()[:6]}" if edits else ""
     stem = results_folder() / (path.stem + suffix)
+    own_files = ["--config-dir", str(config_dir)] if config_dir else []
+    command = shlex.join(["optexp", "study", name_or_path, *overrides, *own_files])
     say(f"\n{as_plain_text(write_report(stem, study, results, command, said))}\n")
     say(f"Wrote {stem}.md, .csv, .png and .pdf")
     return runner.report_failures()

@@ -34,6 +34,17 @@ class FrozenConv2DOptical(Conv2DOptical):
         super().select_device(number)
 
 
+# Activations for digital layers. They are here so that `load_model` finds them registered.
+@keras.saving.register_keras_serializable("optexp")
+def sru(values: Tensor) -> Tensor:
+    return ops.square(values)
+
+
+@keras.saving.register_keras_serializable("optexp")
+def magnitude(values: Tensor) -> Tensor:
+    return ops.abs(values)
+
+
 def load_model(path: str | Path) -> keras.Model:
     """Keras's loader in safe mode, with optexp's layers registered."""
     return keras.saving.load_model(path, safe_mode=True)

@@ -2,26 +2,14 @@
 
 import keras
 import numpy as np
-from keras import ops
 
 from optexp.data.dataset import Preprocessing
 from optexp.layers import Conv2DOptical
+from optexp.models import magnitude, sru
 from optexp.optics.settings import Kernels, Optics
 from optexp.schema import Config, Layer
 
 POOLING = {"max": keras.layers.MaxPooling2D, "average": keras.layers.AveragePooling2D}
-
-
-@keras.saving.register_keras_serializable("optexp")
-def sru(values: object) -> object:
-    return ops.square(values)
-
-
-@keras.saving.register_keras_serializable("optexp")
-def magnitude(values: object) -> object:
-    return ops.abs(values)
-
-
 DIGITAL_ACTIVATIONS = {"real": None, "relu": "relu", "sru": sru, "magnitude": magnitude}
 
 

@@ -1,5 +1,7 @@
 """What a released version stored must open in every later one, and give the same answers."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from optexp.runs import RunFiles
 
 @pytest.mark.parametrize("folder", sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda path: path.name)
 def test_a_stored_run_opens_whole(folder):
+    subprocess.run([sys.executable, "-c", "import optexp; optexp.load_model('model.keras')"], cwd=folder, check=True)
     files = RunFiles(folder)
     dataset, model = files.load_dataset(), files.load_model()
     images = files.preprocessing.amplitudes(dataset.validation.images)

@@ -6,12 +6,12 @@ and a dot mean the same on a fresh config as on a run's stored one.
 
 import copy
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
 from hydra.errors import HydraException
@@ -29,13 +29,15 @@ from optexp.validation import BadInput, not_among
 Tree = dict[str, Any]
 COMPOSE_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError)
 
+# Without `_self_`, a file's own values win over its defaults list, which is what its author expects.
+warnings.filterwarnings("ignore", ".*Defaults list is missing `_self_`")
+
 
 class NoOpticalLayer(BadInput):
     pass
 
 
 def config_loader(config_dir: Path | None) -> ConfigLoaderImpl:
-    version.setbase("1.3")
     search_path = create_config_search_path(f"file://{shipped_conf()}")
     if config_dir:
         search_path.prepend("user", f"file://{config_dir.absolute()}")

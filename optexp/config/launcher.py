@@ -20,6 +20,7 @@ QUIET = [
     "hydra/job_logging=none",
     "hydra/hydra_logging=none",
     "hydra.output_subdir=null",
+    "hydra.job.chdir=false",
 ]
 WEEK_MIN = 7 * 24 * 60
 

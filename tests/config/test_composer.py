@@ -87,7 +87,9 @@ def test_bad_input_names_the_cause(overrides, cause):
 def test_a_users_folder(tmp_path):
     (tmp_path / "layer/slm").mkdir(parents=True)
     (tmp_path / "layer/slm/mine.yaml").write_text("mode: phase\nbits: 5\n")
-    (tmp_path / "layer/my_layer.yaml").write_text("defaults:\n  - slm: mine\n  - activation: sru\nfilters: 7\n")
+    (tmp_path / "layer/my_layer.yaml").write_text(
+        "defaults:\n  - slm: mine\n  - activation: sru\n  - _self_\nfilters: 7\n"
+    )
     (tmp_path / "layer/typo.yaml").write_text("filtres: 7\n")
     (tmp_path / "config.yaml").write_text("seed: 9\n")
     config = compose("layer1=my_layer layer1/noise=lab", Composer(tmp_path))

@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
 import gc
+import io
 import signal
 import sys
 from pathlib import Path
@@ -256,6 +257,8 @@ def _open_run(wanted: str, one_dnn: bool = True) -> tuple["Store", "Run"]:
 def main() -> None:
     """Exit status: 0 done, 2 bad input, 1 any other failure."""
     gc.set_threshold(100_000)  # imports and long run lists make many objects and little garbage
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an ASCII terminal must not end a night's sweep
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="optexp")

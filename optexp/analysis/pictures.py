@@ -116,6 +116,7 @@ def _draw_strip(strip: Strip, figure: SubFigure) -> None:
         extent = (left, left + plane.shape[1], top + plane.shape[0], top)
         picture = axes.imshow(plane, extent=extent, interpolation="nearest", **strip.style or _style(strip))
         axes.set_title(title, fontsize=10)
+        axes.locator_params(integer=True, nbins=4)
         axes.set(xlabel=f"x ({strip.axis_unit})", ylabel=f"y ({strip.axis_unit})")
     figure.colorbar(picture, cax=axes.inset_axes((1.08, 0, 0.06, 1)), label=strip.quantity)
 

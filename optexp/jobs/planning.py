@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from optexp.config.composer import Composer
 from optexp.config.overrides import Edit
+from optexp.data.dataset import Dataset
 from optexp.data.loading import load_dataset
 from optexp.jobs.job import Job
 from optexp.optics.geometry import by
@@ -23,18 +24,8 @@ ONLY_FOR_TRAINING = re.compile(r"train\.|data\.(train_size|holdout|test_share|sp
 
 def training_job(config: Config, edits: Sequence[Edit], check_memory: bool) -> Job:
     dataset = load_dataset(config.data)
-    stages = _checked_stages(config, dataset.preprocessing.image_shape, check_memory)
-    return Job(
-        name=_run_name("train", edits),
-        config=config,
-        hardware=tuple(map(describe, stages)),
-        steps=config.train.count_steps(len(dataset.train.labels)),
-        tags={
-            "optexp.kind": "train",
-            "optexp.overrides": " ".join(map(str, edits)),
-            "optexp.data": dataset.digest,
-        },
-    )
+    steps = config.train.count_steps(len(dataset.train.labels))
+    return _job("train", config, edits, dataset, check_memory).model_copy(update={"steps": steps})
 
 
 def evaluation_config(composer: Composer, trained: Config, edits: Sequence[Edit]) -> Config:
@@ -54,26 +45,16 @@ def evaluation_config(composer: Composer, trained: Config, edits: Sequence[Edit]
 
 
 def evaluation_job(config: Config, edits: Sequence[Edit], run_id: str, files: RunFiles, check_memory: bool) -> Job:
-    dataset = files.load_dataset(config)
-    stages = _checked_stages(config, dataset.preprocessing.image_shape, check_memory)
-    return Job(
-        name=_run_name("evaluate", edits),
-        config=config,
-        hardware=tuple(map(describe, stages)),
-        trained_files=files.folder,
-        tags={
-            "optexp.kind": "evaluate",
-            "optexp.overrides": " ".join(map(str, edits)),
-            "optexp.data": dataset.digest,
-            "mlflow.parentRunId": run_id,
-        },
-    )
+    job = _job("evaluate", config, edits, files.load_dataset(config), check_memory)
+    return job.model_copy(update={"trained_files": files.folder, "tags": job.tags | {"mlflow.parentRunId": run_id}})
 
 
-def _checked_stages(config: Config, image_shape: tuple[int, int, int], check_memory: bool) -> list[Stage]:
+def _job(kind: str, config: Config, edits: Sequence[Edit], dataset: Dataset, check_memory: bool) -> Job:
+    image_shape = dataset.preprocessing.image_shape
     if check_memory:
         config.require_memory(image_shape)
-    return config.stages(image_shape)
+    job = Job(name=_run_name(kind, edits), config=config, hardware=tuple(map(describe, config.stages(image_shape))))
+    return job.tagged(kind=kind, overrides=" ".join(map(str, edits)), data=dataset.digest)
 
 
 def describe(stage: Stage) -> str:
@@ -102,13 +83,5 @@ def slug(edits: Sequence[Edit], length: int) -> str:
 
 
 def _run_name(kind: str, edits: Sequence[Edit]) -> str:
-    return "-".join(
-        filter(
-            None,
-            [
-                kind,
-                slug([edit for edit in edits if not edit.key.endswith("_size") or edit.root != "data"], 60),
-                uuid.uuid4().hex[:4],
-            ],
-        )
-    )
+    telling = [edit for edit in edits if not (edit.root == "data" and edit.key.endswith("_size"))]
+    return "-".join(filter(None, [kind, slug(telling, 60), uuid.uuid4().hex[:4]]))

@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from optexp.freezing import freeze
     from optexp.layers import Conv2DOptical
-    from optexp.models import freeze, load_model
     from optexp.optics.settings import SLM, Noise
+    from optexp.saving import load_model
 
 __all__ = ["SLM", "Conv2DOptical", "Noise", "freeze", "load_model"]
 
@@ -15,8 +16,8 @@ _HOMES = {
     "SLM": "optics.settings",
     "Noise": "optics.settings",
     "Conv2DOptical": "layers",
-    "freeze": "models",
-    "load_model": "models",
+    "freeze": "freezing",
+    "load_model": "saving",
 }
 
 

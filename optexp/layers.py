@@ -15,9 +15,9 @@ from optexp.optics.draws import Draws
 from optexp.optics.filters import Filter
 from optexp.optics.footprint import require_layer_fits
 from optexp.optics.geometry import Geometry
+from optexp.optics.input_panel import show_input
 from optexp.optics.readout import read_out
 from optexp.optics.settings import SLM, Kernels, Noise, Optics
-from optexp.optics.slm import show_input
 from optexp.validation import BadInput
 
 BATCH_LAST, BATCH_FIRST = (1, 2, 3, 0), (3, 0, 1, 2)

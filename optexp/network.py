@@ -3,9 +3,9 @@
 import keras
 import numpy as np
 
+from optexp.activations import magnitude, sru
 from optexp.data.dataset import Preprocessing
 from optexp.layers import Conv2DOptical
-from optexp.models import magnitude, sru
 from optexp.optics.settings import Kernels, Optics
 from optexp.schema import Config, Layer
 

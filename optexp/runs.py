@@ -40,7 +40,7 @@ class RunFiles:
         return Preprocessing.model_validate_json(self._file("preprocessing.json").read_bytes())
 
     def load_model(self) -> "keras.Model":
-        from optexp.models import load_model
+        from optexp.saving import load_model
 
         return load_model(self._file("model.keras"))
 

@@ -61,10 +61,8 @@ def train(model: keras.Model, config: Config, dataset: Dataset, report: Report) 
     if recipe.start_rms:
         _scale_start(model, config, dataset, recipe.start_rms)
     step = make_step(model, recipe, recipe.count_steps(len(dataset.train.labels)))
-    classifier, random = (
-        Classifier(model, dataset.preprocessing, recipe.batch_size),
-        np.random.default_rng(config.seed),
-    )
+    classifier = Classifier(model, dataset.preprocessing, recipe.batch_size)
+    random = np.random.default_rng(config.seed)
     times_ms: list[float] = []
     for epoch in range(1, recipe.epochs + 1):
         totals = np.zeros(2)

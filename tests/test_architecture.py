@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "optexp"
-LOW_TO_HIGH = """validation files machine console tables figures optics exposure layers reference models schema data
-network evaluation training runs tracking config jobs comparison benchmark analysis studies cli __main__""".split()  # noqa: SIM905
+LOW_TO_HIGH = """validation files machine console tables figures optics exposure layers activations reference models
+freezing saving schema data network evaluation training runs tracking config
+jobs comparison benchmark analysis studies cli __main__""".split()  # noqa: SIM905
 HOMES = {"hydra": "config", "omegaconf": "config", "submitit": "config", "mlflow": "tracking", "typer": "cli"}
 
 

@@ -120,6 +120,27 @@ def test_freeze_keeps_the_outputs_and_stops_reading_the_kernel(tmp_path, lut):
     assert not frozen.trainable_weights
 
 
+@pytest.mark.parametrize("noise", [Noise(), Noise(speckle=0.1)])
+def test_a_frozen_model_gives_the_same_outputs_at_any_batch_size(tmp_path, noise):
+    layers = [
+        Conv2DOptical(3, 3, slm=SLM(mode="phase", input_bits=6), activation="sru"),
+        keras.layers.AveragePooling2D(2, 1),
+        Conv2DOptical(2, 2, slm="phase", noise=noise),
+        keras.layers.BatchNormalization(),
+        keras.layers.Dropout(0.5),
+    ]
+    model = keras.Sequential([keras.Input(IMAGES.shape[1:]), *layers])
+    freeze(model).save(tmp_path / "frozen.keras")
+    frozen = load_model(tmp_path / "frozen.keras")
+    assert [layer.name for layer in frozen.layers] == [layer.name for layer in layers]
+    for count in (1, 64, 75):
+        images = random(count, *IMAGES.shape[1:])
+        assert_close(run(frozen, images), run(model, images))
+    whole_numbers = (9 * images).astype(int)
+    assert_close(run(frozen, whole_numbers), run(model, whole_numbers))
+    assert_close(*(each.predict(images, batch_size=70, verbose=0) for each in (frozen, model)))
+
+
 def test_the_layer_never_holds_a_stale_filter():
     layer = built(IMAGES, random(3, 3, 2, 2), slm="phase")
     model = keras.Sequential([layer])

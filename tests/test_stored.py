@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from slow_model import assert_close
 
+from optexp import load_model
 from optexp.evaluation import on_hardware
 from optexp.runs import RunFiles
 
@@ -19,5 +20,5 @@ def test_a_stored_run_opens_whole(folder):
     dataset, model = files.load_dataset(), files.load_model()
     images = files.preprocessing.amplitudes(dataset.validation.images)
     rebuilt = on_hardware(model, files.config, files.config, dataset)
-    for each in (model, rebuilt):
+    for each in (model, rebuilt, load_model(folder / "frozen.keras")):
         assert_close(np.asarray(each(images)), np.load(folder / "probabilities.npy"), 1e-3)

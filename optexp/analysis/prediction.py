@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from optexp.data.pictures import read_input
-from optexp.models import freeze
+from optexp.freezing import freeze
 from optexp.runs import RunFiles
 
 BATCH_SIZE = 32

@@ -11,7 +11,7 @@ import tensorflow as tf
 from optexp.benchmark.timing import Turn, medians_ms, timed
 from optexp.config.composer import Composer
 from optexp.data.loading import load_dataset
-from optexp.models import freeze
+from optexp.freezing import freeze
 from optexp.network import build_network
 from optexp.reference import Listing1Conv2D
 from optexp.schema import Data, Train

@@ -18,6 +18,7 @@ from optexp.validation import BadInput
 
 CIFAR_ARCHIVE = "cifar-10-binary.tar.gz"
 CIFAR_RECORD_BYTES = 1 + 3 * 32 * 32
+READ_ERRORS = (OSError, ValueError, EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError, idx2numpy.FormatError)
 
 
 def read(path: Path) -> Source | None:
@@ -39,12 +40,10 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except BadInput:
         raise
-    except (OSError, ValueError, EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError) as error:
+    except READ_ERRORS as error:
         pickled = "pickle" in str(error)
         cause = "it holds pickled objects, which are unsafe to load; save plain arrays" if pickled else error
         raise BadInput(f"cannot read {path}: {cause}") from None
-    except idx2numpy.FormatError as error:
-        raise BadInput(f"cannot read {path}: {error}") from None
 
 
 def _read_npz(path: Path) -> Source:

@@ -54,7 +54,7 @@ class Complex:
         return ops.convert_to_numpy(self.re) + 1j * ops.convert_to_numpy(self.imag)
 
 
-def fused(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+def fused(function: Callable[..., Any]) -> Callable[..., Any]:
     """Have TensorFlow compile a long chain of arithmetic into one pass over memory."""
     if keras.backend.backend() != "tensorflow":
         return function

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import keras
+import numpy as np
 from keras import ops
 
-from optexp.optics.arrays import Complex, Tensor
+from optexp.optics.arrays import Complex, Tensor, constant, fused
 
-ANGLE_SPLIT = 2.0**15  # a uniform float has 23 random bits: the last 8 give an angle, the rest a radius
+UNIFORM_STEPS = 2**23  # a uniform float's random bits: the last 8 give an angle, the rest a radius
+ANGLES_RAD = (np.arange(256) + 0.5) * (2 * math.pi / 256)
 
 
 class _Key(keras.random.SeedGenerator):
@@ -38,12 +40,17 @@ class Draws:
         key = ops.stack([ops.full_like(self.count, stream_id), self.count])
         return keras.random.uniform(shape, dtype="float32", seed=_Key(key))
 
-    def normal_pair(self, shape: Any = (), sigma: Tensor = 1.0) -> Complex:
-        """Two independent Gaussians, by Box and Muller. Drawing bits is the slow part, so one draw serves."""
-        uniform = self.uniform(shape)
-        turns = uniform * ANGLE_SPLIT
-        angle_rad = (turns - ops.floor(turns)) * (2 * math.pi) + math.pi / 256
-        return Complex.phasor(angle_rad).scaled(ops.sqrt(-2.0 * ops.log(1.0 - uniform)) * sigma)
+    def normal_pair(self, shape: Any = ()) -> Complex:
+        """Two independent unit Gaussians. Drawing bits is the slow part, so one draw serves."""
+        return Complex(*_box_muller(self.uniform(shape)))
 
     def normal(self, shape: Any = (), sigma: Tensor = 1.0) -> Tensor:
-        return self.normal_pair(shape, sigma).re
+        return self.normal_pair(shape).re * sigma
+
+
+@fused
+def _box_muller(uniform: Tensor) -> list[Tensor]:
+    radius = ops.sqrt(-2.0 * ops.log(1.0 - uniform))
+    angle = ops.bitwise_and(ops.cast(uniform * UNIFORM_STEPS, "int32"), len(ANGLES_RAD) - 1)
+    # From a table, since compiled sines are ten times slower.
+    return [radius * ops.take(constant(part(ANGLES_RAD)), angle) for part in (np.cos, np.sin)]

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from optexp.optics.geometry import Geometry, Size
-from optexp.optics.lut import LookupTable, PhaseLevels, PhaseUnit, measured_levels, read_table
+from optexp.optics.lut import LookupTable, PhaseLevels, PhaseUnit, measured_levels
+from optexp.optics.lut_file import read_table
 from optexp.validation import Count, Integer, NonNegative, Pair, Positive, Settings, Share
 
 Mode = Literal["complex", "phase", "real", "amplitude", "binary_phase", "binary_amplitude"]

@@ -8,16 +8,7 @@ import numpy as np
 from keras import ops
 from scipy import spatial, special
 
-from optexp.optics.arrays import (
-    Complex,
-    Tensor,
-    along,
-    constant,
-    indicator,
-    quantise,
-    reciprocal,
-    straight_through,
-)
+from optexp.optics.arrays import Complex, Tensor, along, constant, indicator, reciprocal, straight_through
 from optexp.optics.lut import TURN_RAD, PhaseLevels
 from optexp.optics.settings import SLM
 
@@ -167,12 +158,3 @@ def _crosstalk_weights(grid: int, sigma_px: float) -> np.ndarray:
     edges = np.concatenate([[-np.inf], np.arange(grid - 1) + 0.5, [np.inf]])
     weights = np.diff(special.ndtr((edges - np.arange(grid)[:, None]) / sigma_px))
     return np.fft.ifftshift(np.where(weights < 1e-12, 0, weights))
-
-
-def show_input(images: Tensor, bits: int, full_scale: Tensor, is_signed: Tensor) -> Tensor:
-    """The input as an SLM shows it. `full_scale` is an intensity; zero stays zero."""
-    peak = ops.sqrt(full_scale)
-    steps = (2**bits - 1) - is_signed * 2 ** (bits - 1)
-    clipped = ops.minimum(ops.maximum(images * reciprocal(peak), -is_signed), 1.0)
-    shown = quantise(clipped, ops.maximum(steps, 1.0)) * (peak * indicator(steps > 0))
-    return straight_through(shown, images)

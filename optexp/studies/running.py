@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 COMPUTING_MODULES = (
     *("optics/*.py", "data/*.py", "jobs/work.py", "schema.py", "layers.py", "exposure.py"),
-    *("models.py", "network.py", "training.py", "evaluation.py"),
+    *("activations.py", "models.py", "network.py", "training.py", "evaluation.py"),
 )
 
 

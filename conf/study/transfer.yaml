@@ -6,6 +6,9 @@ train: [train=tuned]
 rows:
   - label: "digital"
     train: layer1=digital layer2=digital
+  - label: "complex: extracted from digital"
+    train: layer1=digital layer2=digital
+    evaluate: layer1/type=optical layer2/type=optical optical/slm=complex
   - label: "phase: extracted from digital"
     train: layer1=digital layer2=digital
     evaluate: layer1/type=optical layer2/type=optical optical/slm=phase

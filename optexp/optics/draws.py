@@ -42,9 +42,10 @@ class Draws:
 
     def normal_pair(self, shape: Any = ()) -> Complex:
         """Two independent unit Gaussians. Drawing bits is the slow part, so one draw serves."""
-        return Complex(*_box_muller(self.uniform(shape)))
+        flat = ops.reshape(self.uniform(shape), (-1,))  # so that one trace serves every shape
+        return Complex(*_box_muller(flat)).map(lambda part: ops.reshape(part, shape))
 
-    def normal(self, shape: Any = (), sigma: Tensor = 1.0) -> Tensor:
+    def normal(self, shape: Any = (), sigma: float = 1.0) -> Tensor:
         return self.normal_pair(shape).re * sigma
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from optexp.jobs.job import JobFolder, Outcome
+from optexp.jobs.job import STOPPED, JobFolder, Outcome
 
 POLL_S = 0.5
 FORK_SERVER_LOST = 255  # multiprocessing's exit code when the server can no longer tell
@@ -54,7 +54,7 @@ def _is_gone(pid: int | None) -> bool:
 
 def _unreported_end(exit_code: int | None) -> Outcome:
     if exit_code is None:
-        return Outcome(status="KILLED", cause="stopped before it finished")
+        return STOPPED
     if exit_code == FORK_SERVER_LOST:
         return Outcome(status="KILLED", cause="killed along with its parent, as when Slurm cancels a job")
     if exit_code >= 0:

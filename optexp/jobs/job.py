@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -32,6 +33,9 @@ class Outcome(BaseModel, frozen=True):
     cause: str = ""
     metrics: dict[str, float] = {}
     tags: dict[str, str] = {}
+
+
+STOPPED = Outcome(status="KILLED", cause="stopped before it finished")
 
 
 class Progress(NamedTuple):
@@ -65,7 +69,8 @@ class JobFolder:
 
     def report(self, step: int, metrics: dict[str, float]) -> None:
         with (self.path / "progress.jsonl").open("a") as file:
-            file.write(json.dumps([step, round(time.time() * 1000), metrics]) + "\n")
+            # The first break ends a line that a full disk may have cut short.
+            file.write(f"\n{json.dumps([step, round(time.time() * 1000), metrics])}\n")
 
     def has_started(self) -> bool:
         return (self.path / "progress.jsonl").exists()
@@ -75,7 +80,11 @@ class JobFolder:
         with (self.path / "progress.jsonl").open("rb") as file:
             file.seek(offset)
             lines = file.read().split(b"\n")[:-1]
-        return [Progress(*json.loads(line)) for line in lines], offset + sum(len(line) + 1 for line in lines)
+        news = []
+        for line in filter(None, lines):
+            with suppress(json.JSONDecodeError):
+                news.append(Progress(*json.loads(line)))
+        return news, offset + sum(len(line) + 1 for line in lines)
 
     def conclude(self, outcome: Outcome) -> None:
         """The first outcome stands."""

@@ -19,7 +19,7 @@ from optexp.config.launcher import Launcher
 from optexp.console import progress_bars, say
 from optexp.files import results_folder
 from optexp.jobs.isolation import start_fork_server, supervise
-from optexp.jobs.job import Job, JobFolder, Outcome
+from optexp.jobs.job import STOPPED, Job, JobFolder, Outcome
 from optexp.jobs.recording import Recording, adopt_orphans, discard, owner_lock
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Runner:
         folders[0].stop_request.touch()
         self._end_processes()
         for folder in filter(JobFolder.has_started, folders):
-            folder.conclude(Outcome(status="KILLED", cause="stopped before it finished"))
+            folder.conclude(STOPPED)
 
     def _end_processes(self) -> None:
         ended = []

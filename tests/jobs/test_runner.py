@@ -96,6 +96,17 @@ def test_a_job_that_ended_unwatched_is_logged_by_the_next_command(cli):
     assert statuses(cli) == ["FINISHED"]
 
 
+def test_a_progress_line_cut_short_by_a_full_disk_costs_only_itself(cli):
+    folder = JobFolder(cli.results / "jobs" / "sweep" / "0")
+    folder.create(Job(name="cut", config=Composer().compose([]), hardware=(), owner_pid=os.getpid()))
+    folder.report(1, {"step_loss": 2.0})
+    with (folder.path / "progress.jsonl").open("a") as file:
+        file.write('[2, 17, {"step_l')
+    assert "no finished runs" in cli("runs")
+    (run,) = cli.runs()
+    assert (run.info.status, run.data.metrics) == ("KILLED", {"step_loss": 2.0})
+
+
 def test_a_deleted_experiment_does_not_block_the_store(cli):
     cli("runs")
     cli.client.delete_experiment(cli.client.get_experiment_by_name("optexp").experiment_id)

@@ -49,11 +49,16 @@ def evaluation_job(config: Config, edits: Sequence[Edit], run_id: str, files: Ru
     return job.model_copy(update={"trained_files": files.folder, "tags": job.tags | {"mlflow.parentRunId": run_id}})
 
 
-def _job(kind: str, config: Config, edits: Sequence[Edit], dataset: Dataset, check_memory: bool) -> Job:
-    image_shape = dataset.preprocessing.image_shape
+def checked_stages(config: Config, dataset: Dataset, check_memory: bool) -> list[Stage]:
+    """Memory is checked only for jobs on this machine; a cluster's job checks its own."""
     if check_memory:
-        config.require_memory(image_shape)
-    job = Job(name=_run_name(kind, edits), config=config, hardware=tuple(map(describe, config.stages(image_shape))))
+        config.require_memory(dataset.preprocessing.image_shape)
+    return config.stages(dataset.preprocessing.image_shape)
+
+
+def _job(kind: str, config: Config, edits: Sequence[Edit], dataset: Dataset, check_memory: bool) -> Job:
+    hardware = tuple(map(describe, checked_stages(config, dataset, check_memory)))
+    job = Job(name=_run_name(kind, edits), config=config, hardware=hardware)
     return job.tagged(kind=kind, overrides=" ".join(map(str, edits)), data=dataset.digest)
 
 

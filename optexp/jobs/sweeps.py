@@ -36,7 +36,8 @@ class Sweep:
 
     def evaluate(self, wanted: str, only_show: bool) -> int:
         with Runner(self._launcher) as runner:
-            runner.warm_up()
+            if not only_show:
+                runner.warm_up()
             run = runner.store.find(wanted)
             files, is_here = runner.store.files(run), self._launcher.is_on_this_machine
             say("# " * only_show + f"Using run {run.id} ({run.name}), val_accuracy {run.metrics['val_accuracy']:.4f}")
@@ -47,10 +48,8 @@ class Sweep:
             if only_show:
                 return _show(self._each(compose))
             trained_by = run.tags.get("mlflow.parentRunId", run.id)
-            return _run(
-                runner,
-                self._each(lambda edits: evaluation_job(compose(edits), edits, trained_by, files, is_here)),
-            )
+            jobs = self._each(lambda edits: evaluation_job(compose(edits), edits, trained_by, files, is_here))
+            return _run(runner, jobs)
 
     def _each(self, make: Callable[[list[Edit]], Made]) -> list[Made]:
         made = []

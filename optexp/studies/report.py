@@ -30,7 +30,7 @@ def _line(result: RowResult) -> dict[str, object]:
         "step_time_ms": pd.Series([run.metrics["step_time_ms"] for run in result.trainings], dtype=float).median(),
         "shared_cores": any(run.tags["optexp.shared_cores"] == "true" for run in result.trainings),
         "seeds": len(result.runs),
-        "failed_seeds": len(result.seeds) - len(result.runs),
+        "failed_seeds": result.planned_seeds - len(result.runs),
         **metrics.filter(like=".efficiency").mean().sort_index(),
         "run_ids": " ".join(run.id for run in result.runs),
     }
@@ -70,10 +70,8 @@ def write_report(stem: Path, study: Study, results: list[RowResult], command: st
         f"The sd is between seeds. The step is the median training step, on: {'; '.join(hardware)}.",
     ]
     paragraphs = [f"# {markdown_text(title)}", as_markdown(shown), *map(markdown_text, filter(None, notes))]
-    write_text(
-        Path(f"{stem}.md"),
-        "\n\n".join([*paragraphs, "To remake it:", textwrap.indent(command, "    ")]) + "\n",
-    )
+    paragraphs += ["To remake it:", textwrap.indent(command, "    ")]
+    write_text(Path(f"{stem}.md"), "\n\n".join(paragraphs) + "\n")
     write_text(Path(f"{stem}.csv"), as_csv(table))
     figure = _figure(f"{title}\n({overrides})" if overrides else title, table)
     for suffix in ("png", "pdf"):

@@ -17,7 +17,7 @@ from optexp.config.overrides import Edit
 from optexp.console import say
 from optexp.data.loading import load_dataset
 from optexp.jobs.job import Job
-from optexp.jobs.planning import evaluation_config, evaluation_job, training_job
+from optexp.jobs.planning import checked_stages, evaluation_config, evaluation_job, training_job
 from optexp.jobs.runner import Runner
 from optexp.schema import Config
 from optexp.studies.definition import Row, Study
@@ -49,7 +49,7 @@ class Trial:
 @dataclass(frozen=True)
 class RowResult:
     row: Row
-    seeds: list[int]
+    planned_seeds: int
     trainings: list[Run]
     runs: list[Run]  # those that give the row's accuracy; a seed that failed has none
 
@@ -94,7 +94,7 @@ def _trial(study: Study, row: Row, seed: int, extra: list[Edit], composer: Compo
         return Trial(job, fingerprint(config), None, [])
     edits = single(composer, row.evaluate) + [edit for edit in extra if edit.key == "devices"]
     evaluation = evaluation_config(composer, config, edits)
-    evaluation.stages(load_dataset(evaluation.data).preprocessing.image_shape)
+    checked_stages(evaluation, load_dataset(evaluation.data), check_memory)
     return Trial(job, fingerprint(config), evaluation, edits)
 
 
@@ -120,7 +120,7 @@ def run_study(name: str, study: Study, rows: list[list[Trial]], runner: Runner) 
     for trial in trials:
         if trial.evaluation and (trained := runs.get(trial.training_key)):
             evaluations[trial.evaluation_key(trained)] = evaluation_job(
-                trial.evaluation, trial.evaluation_edits, trained.id, runner.store.files(trained), False
+                trial.evaluation, trial.evaluation_edits, trained.id, runner.store.files(trained), check_memory=False
             )
     runs = complete(evaluations)
     return [_result(row, row_trials, runs) for row, row_trials in zip(study.rows, rows, strict=True)]
@@ -129,8 +129,7 @@ def run_study(name: str, study: Study, rows: list[list[Trial]], runner: Runner) 
 def _result(row: Row, trials: list[Trial], runs: dict[str, Run]) -> RowResult:
     trained = [(trial, runs[trial.training_key]) for trial in trials if trial.training_key in runs]
     keys = [trial.evaluation_key(run) if trial.evaluation else trial.training_key for trial, run in trained]
-    seeds = [trial.training.config.seed for trial in trials]
-    return RowResult(row, seeds, [run for _, run in trained], [runs[key] for key in keys if key in runs])
+    return RowResult(row, len(trials), [run for _, run in trained], [runs[key] for key in keys if key in runs])
 
 
 def fingerprint(config: Config, trained_run_id: str = "") -> str:

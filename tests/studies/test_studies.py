@@ -68,6 +68,7 @@ def test_shipped_studies_are_valid(name):
         ("rows: [{label: a, trian: [seed=1]}]", "trian"),
         ("rows: [{label: a, train: [layer1=x]}]", "row 'a'.*preset"),
         ("rows: [{label: a, evaluate: [layer1.filters=2]}]", "does not fit the weights"),
+        ("rows: [{label: a, evaluate: [optical.grid=100000]}]", "row 'a'.*GB"),
         ("rows: [{label: a, train: seed=3}]", "seeds="),
         ("rows: []", "rows"),
         ("rows: [", "s.yaml"),
@@ -76,4 +77,4 @@ def test_shipped_studies_are_valid(name):
 def test_a_bad_study_is_refused_before_training(tmp_path, text, cause):
     (tmp_path / "s.yaml").write_text(text)
     with pytest.raises(BadInput, match=cause):
-        plan(read_study(tmp_path / "s.yaml"), [], Composer(), check_memory=False)
+        plan(read_study(tmp_path / "s.yaml"), [], Composer(), check_memory=True)

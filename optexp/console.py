@@ -11,10 +11,5 @@ def say(text: str) -> None:
 
 
 def progress_bars() -> Progress:
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-    )
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     return Progress(*columns, console=_console, transient=True, refresh_per_second=3, disable=not _console.is_terminal)

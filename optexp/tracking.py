@@ -126,19 +126,11 @@ class Store:
         with tempfile.TemporaryDirectory() as scratch:
             yield Path(scratch)
             self.log_files(run.id, Path(scratch), under)
+            kept = self.folder(run.id) / under
             if self._is_server:
-                shutil.copytree(scratch, self.folder(run.id) / under, dirs_exist_ok=True)
-            say(
-                "\n  ".join(
-                    [
-                        "Saved with the run:",
-                        *(
-                            str(self.folder(run.id) / under / name)
-                            for name in sorted(file.name for file in Path(scratch).iterdir())
-                        ),
-                    ]
-                )
-            )
+                shutil.copytree(scratch, kept, dirs_exist_ok=True)
+            names = sorted(file.name for file in Path(scratch).iterdir())
+            say("\n  ".join(["Saved with the run:", *(str(kept / name) for name in names)]))
 
     def end_run(self, run_id: str, status: str, ended_ms: int) -> None:
         self._client.set_terminated(run_id, status, ended_ms)
@@ -187,10 +179,7 @@ class Store:
         token, left = None, limit or sys.maxsize
         while left > 0:
             page = self._client.search_runs(
-                [self._experiment_id],
-                " AND ".join(conditions),
-                max_results=min(left, PAGE_SIZE),
-                page_token=token,
+                [self._experiment_id], " AND ".join(conditions), max_results=min(left, PAGE_SIZE), page_token=token
             )
             yield from map(Run.of, page)
             token, left = page.token, left - len(page) if page.token else 0

@@ -1,6 +1,7 @@
 """What a design asks of the bench, in plain words."""
 
 from optexp.analysis.frames import PanelLayout
+from optexp.analysis.subject import Subject
 from optexp.optics.geometry import by
 from optexp.schema import Stage
 
@@ -11,14 +12,21 @@ def frames_per_image(stage: Stage) -> int:
     return filters * (stage.channels if stage.layer.channel_sum == "intensity" else 1)
 
 
-def extra_hardware(stage: Stage, has_signed_input: bool) -> list[str]:
+def has_signed_input(subject: Subject, stage: Stage) -> bool:
+    names = list(subject.config.layers)
+    if stage.name == names[0]:
+        return bool(subject.dataset.train.images.min() < 0)
+    return subject.config.layers[names[names.index(stage.name) - 1]].output_is_signed
+
+
+def extra_hardware(subject: Subject, stage: Stage) -> list[str]:
     layer, is_coherent = stage.layer, stage.layer.channel_sum == "coherent"
     needs = {
         f"a combiner, and an optical axis for each of the {stage.channels} channels, with stable phases between "
         "them, for the coherent sum": is_coherent and stage.channels > 1,
         f"a reference beam, to read the field ({layer.activation})": layer.reads_field,
         "a reference beam, set for each filter, for the additive bias": is_coherent and layer.bias == "additive",
-        "an input modulator that shows signed values": has_signed_input,
+        "an input modulator that shows signed values": has_signed_input(subject, stage),
         "an attenuator, set for each filter": layer.bias == "attenuator",
         "an attenuator on the zero frequency, set for each filter": layer.bias == "dc",
         "a second panel, since amplitude and phase are both modulated": layer.slm.mode == "complex",
@@ -34,7 +42,7 @@ def images_per_second(layouts: list[PanelLayout]) -> float | None:
     return 1 / sum(durations_s) if len(durations_s) == len(layouts) else None
 
 
-def in_words(layouts: list[PanelLayout], hardware: dict[str, list[str]]) -> list[str]:
+def in_words(layouts: list[PanelLayout], subject: Subject) -> list[str]:
     lines = []
     for layout in layouts:
         name = layout.stage.name
@@ -44,7 +52,8 @@ def in_words(layouts: list[PanelLayout], hardware: dict[str, list[str]]) -> list
         )
         if pitch_um := layout.input_pitch_um:
             lines.append(f"{name}: the input's pixels must be {pitch_um[0]:.4g} µm wide and {pitch_um[1]:.4g} µm high.")
-        lines += [f"{name} needs {need}." for need in hardware[name]] or [f"{name} needs only one panel and a camera."]
+        needs = extra_hardware(subject, layout.stage) or ["only one panel and a camera"]
+        lines += [f"{name} needs {need}." for need in needs]
     frames, rate = sum(frames_per_image(layout.stage) for layout in layouts), images_per_second(layouts)
     speed = f"{rate:.3g} images per second at the panel's rate" if rate else "--frame-rate-hz gives images per second"
     return [*lines, f"In all, {frames} frames per image: {speed}."]

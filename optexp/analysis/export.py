@@ -14,7 +14,6 @@ from optexp.analysis.export_options import ExportOptions
 from optexp.analysis.frames import PanelLayout
 from optexp.analysis.subject import Subject
 from optexp.console import progress_bars
-from optexp.schema import Stage
 from optexp.validation import BadInput
 
 MANIFEST_VERSION = 1
@@ -28,10 +27,7 @@ def export_run(run: Subject, run_id: str, options: ExportOptions, out: Path) -> 
     subject = _quantised(run, options)
     layouts = [PanelLayout(stage, options) for stage in subject.optical_stages]
     accuracy = subject.classifier().accuracy(subject.dataset.validation)
-    hardware = {
-        stage.name: demands.extra_hardware(stage, _has_signed_input(subject, stage)) for stage in subject.optical_stages
-    }
-    notes = demands.in_words(layouts, hardware)
+    notes = demands.in_words(layouts, subject)
     notes += [f"{name} is electronic." for name, layer in subject.config.layers.items() if not layer.is_optical]
     if subject is not run:
         before = run.classifier().accuracy(run.dataset.validation)
@@ -44,11 +40,7 @@ def export_run(run: Subject, run_id: str, options: ExportOptions, out: Path) -> 
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=out) as scratch_name:
         scratch = Path(scratch_name)
-        optical = {
-            layout.stage.name: _optical_entry(subject, layout, scratch)
-            | {"extra_hardware": hardware[layout.stage.name]}
-            for layout in layouts
-        }
+        optical = {layout.stage.name: _optical_entry(subject, layout, scratch) for layout in layouts}
         manifest = {
             "version": MANIFEST_VERSION,
             "run_id": run_id,
@@ -78,13 +70,6 @@ def _quantised(run: Subject, options: ExportOptions) -> Subject:
     return run.with_layers(changed) if changed else run
 
 
-def _has_signed_input(subject: Subject, stage: Stage) -> bool:
-    names = list(subject.config.layers)
-    if stage.name == names[0]:
-        return bool(subject.dataset.train.images.min() < 0)
-    return subject.config.layers[names[names.index(stage.name) - 1]].output_is_signed
-
-
 def _optical_entry(subject: Subject, layout: PanelLayout, folder: Path) -> dict[str, Any]:
     name, settings, geometry, channels = layout.stage
     layer = subject.model.get_layer(name)
@@ -106,7 +91,7 @@ def _optical_entry(subject: Subject, layout: PanelLayout, folder: Path) -> dict[
         "bias": state.get("bias"),
         "camera_full_scale": state.get("camera_exposure", [None])[0],
         "input_full_scale": state.get("input_exposure", [None])[0],
-        "input_is_signed": _has_signed_input(subject, layout.stage),
+        "input_is_signed": demands.has_signed_input(subject, layout.stage),
         "camera_rows": [-row % geometry.rows.grid for row in geometry.rows.samples],
         "camera_columns": [-column % geometry.columns.grid for column in geometry.columns.samples],
         "panel": {
@@ -119,16 +104,13 @@ def _optical_entry(subject: Subject, layout: PanelLayout, folder: Path) -> dict[
         "frames_per_image": demands.frames_per_image(layout.stage),
         "levels": layout.levels(),
         "frames": frames,
+        "extra_hardware": demands.extra_hardware(subject, layout.stage),
     }
 
 
 def _electronic_entry(subject: Subject, name: str) -> dict[str, Any]:
     shape = {"filters", "kernel_size", "strides", "padding", "activation"}
-    return {
-        "name": name,
-        "type": "electronic",
-        **subject.config.layers[name].model_dump(mode="json", include=shape),
-    }
+    return {"name": name, "type": "electronic", **subject.config.layers[name].model_dump(mode="json", include=shape)}
 
 
 def _write_electronics(subject: Subject, folder: Path) -> dict[str, Any]:

@@ -103,17 +103,10 @@ class PanelLayout:
         slm, table = self.stage.layer.slm, {}
         if slm.mode != "phase":
             codes = np.arange(2 ** (slm.bits or 1))
-            table["amplitude"] = {
-                "code": codes.tolist(),
-                "amplitude": panel.amplitude_of_level(codes, slm).tolist(),
-            }
+            table["amplitude"] = {"code": codes.tolist(), "amplitude": panel.amplitude_of_level(codes, slm).tolist()}
         if slm.has_phase_response:
             grey, phase_rad, amplitude, _ = panel.phase_levels(slm)
-            table["phase"] = {
-                "code": grey.tolist(),
-                "phase_rad": phase_rad.tolist(),
-                "amplitude": amplitude.tolist(),
-            }
+            table["phase"] = {"code": grey.tolist(), "phase_rad": phase_rad.tolist(), "amplitude": amplitude.tolist()}
         return table
 
     def _spread(self, planes: np.ndarray) -> np.ndarray:

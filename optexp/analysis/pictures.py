@@ -57,15 +57,9 @@ def _strips(subject: Subject, stage: Stage, inputs: np.ndarray, outputs: np.ndar
     pair_titles = [f"filter {f}, channel {channels[0]}" for f in filters]
     frames = subject.camera_frames(stage.name, inputs)[0]
     is_per_channel = layer.channel_sum == "intensity"
-    return [
+    strips = [
         Strip([f"input, channel {channel}" for channel in channels], planes, "field amplitude (a.u.)"),
-        Strip(
-            [f"Fourier plane, channel {c}" for c in channels],
-            list(power_db),
-            "intensity (dB)",
-            "filter px",
-            True,
-        ),
+        Strip([f"Fourier plane, channel {c}" for c in channels], list(power_db), "intensity (dB)", "filter px", True),
         *_panel_strips(layer.slm.mode, [f"SLM: {title}" for title in pair_titles], on_panel),
         Strip([f"impulse response, filter {f}" for f in filters], responses, "|response|", "lag, px", True),
         Strip(
@@ -73,18 +67,11 @@ def _strips(subject: Subject, stage: Stage, inputs: np.ndarray, outputs: np.ndar
             [frames[channels[0] if is_per_channel else 0, ..., f] for f in filters],
             "Re field (a.u.)" if layer.reads_field else "intensity (a.u.)",
         ),
-        *(
-            [
-                Strip(
-                    [f"output {f}" for f in filters],
-                    [outputs[0, ..., f] for f in filters],
-                    "as read out (a.u.)",
-                )
-            ]
-            if layer.activation not in ("sru", "real") or layer.differential or is_per_channel or layer.noise.changed()
-            else []
-        ),
     ]
+    if layer.activation not in ("sru", "real") or layer.differential or is_per_channel or layer.noise.changed():
+        read = [outputs[0, ..., f] for f in filters]
+        strips.append(Strip([f"output {f}" for f in filters], read, "as read out (a.u.)"))
+    return strips
 
 
 def _panel_strips(mode: str, titles: list[str], shown: list[np.ndarray]) -> list[Strip]:
@@ -131,10 +118,7 @@ def _style(strip: Strip) -> dict[str, Any]:
 def _learning_curves(curves: dict[str, list[tuple[int, float]]]) -> Figure:
     figure = new_figure(10, 4)
     left, right = figure.subplots(1, 2)
-    for axes, metric, label in (
-        (left, "step_loss", "cross-entropy (nats)"),
-        (right, "step_accuracy", "accuracy"),
-    ):
+    for axes, metric, label in ((left, "step_loss", "cross-entropy (nats)"), (right, "step_accuracy", "accuracy")):
         values = pd.Series(dict(curves[metric]))
         axes.plot(values, color="C0", alpha=0.3, label="training batch")
         axes.plot(values.rolling(max(len(values) // 30, 1), center=True).mean(), color="C0", label="running mean")

@@ -16,12 +16,7 @@ from optexp.config.composer import COMPOSE_ERRORS, config_loader, first_lines
 from optexp.machine import usable_cores
 from optexp.validation import BadInput, not_among
 
-QUIET = [
-    "hydra/job_logging=none",
-    "hydra/hydra_logging=none",
-    "hydra.output_subdir=null",
-    "hydra.job.chdir=false",
-]
+QUIET = ["hydra/job_logging=none", "hydra/hydra_logging=none", "hydra.output_subdir=null", "hydra.job.chdir=false"]
 WEEK_MIN = 7 * 24 * 60
 
 

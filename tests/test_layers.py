@@ -99,8 +99,8 @@ def test_a_saved_model_gives_the_same_outputs_in_a_fresh_process(tmp_path, lut):
     lut.unlink()
     np.save(tmp_path / "x.npy", IMAGES)
     script = (
-        "import sys, numpy as np; from optexp import load_model;"
-        "np.save('y.npy', load_model('model.keras')(np.load('x.npy')));"
+        "import sys, keras, numpy as np; from optexp import load_model;"
+        "np.save('y.npy', keras.ops.convert_to_numpy(load_model('model.keras')(np.load('x.npy'))));"
         "assert not {'hydra', 'mlflow'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

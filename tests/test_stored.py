@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from keras import ops
 from slow_model import assert_close
 
 from optexp import load_model
 from optexp.evaluation import on_hardware
+from optexp.optics.draws import Draws
 from optexp.runs import RunFiles
 
 
@@ -22,3 +24,8 @@ def test_a_stored_run_opens_whole(folder):
     rebuilt = on_hardware(model, files.config, files.config, dataset)
     for each in (model, rebuilt, load_model(folder / "frozen.keras")):
         assert_close(np.asarray(each(images)), np.load(folder / "probabilities.npy"), 1e-3)
+
+
+def test_a_seed_gives_the_device_that_it_gave_in_0_1_0():
+    drawn = Draws("0/device", ops.convert_to_tensor(3, "int64"))["calibration"].normal_pair((3,)).numpy()
+    assert_close(drawn, np.array([-1.67462 - 0.269449j, 0.799752 + 1.297915j, 0.658237 + 1.348653j]))

@@ -1,9 +1,11 @@
 """The real `optexp` command, in a folder of its own, with its real MLflow store."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
@@ -15,9 +17,10 @@ class CommandLine:
     def __init__(self, folder):
         self.folder, self.results = folder, folder / "results"
         self.env = {key: value for key, value in os.environ.items() if not key.startswith(("OPTEXP", "MLFLOW_TRACK"))}
+        self._started = []
 
     def start(self, *arguments):
-        return subprocess.Popen(
+        process = subprocess.Popen(
             [sys.executable, "-m", "optexp", *map(str, arguments)],
             cwd=self.folder,
             env=self.env,
@@ -26,6 +29,14 @@ class CommandLine:
             text=True,
             start_new_session=True,
         )
+        self._started.append(process)
+        return process
+
+    def kill_leftovers(self):
+        for process in self._started:
+            if process.poll() is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
 
     def __call__(self, *arguments, status=0):
         process = self.start(*arguments)

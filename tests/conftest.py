@@ -1,9 +1,11 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell would have our commands ignore Ctrl-C
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
@@ -12,7 +14,9 @@ settings.load_profile("quick")
 def cli(tmp_path):
     from command_line import CommandLine
 
-    return CommandLine(tmp_path)
+    cli = CommandLine(tmp_path)
+    yield cli
+    cli.kill_leftovers()
 
 
 @pytest.fixture(scope="session")

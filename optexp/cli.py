@@ -114,7 +114,7 @@ def runs(
     elif csv:
         sys.stdout.write(tables.as_csv(comparison.side_by_side(found)))
     else:
-        say(tables.as_plain_text(comparison.for_the_terminal(comparison.side_by_side(found))))
+        say(tables.as_plain_text(comparison.for_the_terminal(found)))
         if len(found) == limit:
             say(f"These are the newest {limit}; --limit shows more.")
 

@@ -30,7 +30,9 @@ def side_by_side(runs: Sequence[Run]) -> pd.DataFrame:
     return pd.concat([results, settings[differing].fillna("")], axis=1)
 
 
-def for_the_terminal(table: pd.DataFrame) -> pd.DataFrame:
+def for_the_terminal(runs: Sequence[Run]) -> pd.DataFrame:
+    """Where too many settings differ to read, what was typed stands for them."""
+    table = side_by_side(runs)
     results, settings = table.iloc[:, :RESULT_COLUMNS], table.iloc[:, RESULT_COLUMNS:]
     shown = results.drop(columns="shared_cores")
     shown["val_accuracy"] = table["val_accuracy"].map("{:.4f}".format)
@@ -39,10 +41,7 @@ def for_the_terminal(table: pd.DataFrame) -> pd.DataFrame:
         for time_ms, shared in zip(table["step_time_ms"], table["shared_cores"], strict=True)
     ]
     if settings.shape[1] > MAX_SETTING_COLUMNS:
-        oldest = settings.iloc[-1]
-        differences = [
-            " ".join(line.index + "=" + line) for line in (row[row != oldest] for _, row in settings.iterrows())
-        ]
-        settings = pd.DataFrame({"differences from the last line": differences})
+        typed = [run.tags.get("optexp.overrides", "") for run in runs]
+        settings = pd.DataFrame({"overrides (--csv has the settings)": typed})
     shown = pd.concat([shown, settings], axis=1)
     return shown.loc[:, (shown != "").any()]

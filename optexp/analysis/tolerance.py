@@ -1,7 +1,7 @@
 """The error budget: how strong each error may be before it costs a given accuracy."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,10 +52,8 @@ class Bench:
         self._subject, self._allowed_drop, self._composer = subject, allowed_drop, Composer()
         count = len(subject.dataset.validation.labels)
         each = min(max(count // devices, LEAST_IMAGES_PER_DEVICE), count)
-        shares = np.resize(np.random.default_rng(0).permutation(count), (devices, each))
-        self._shares = [subject.dataset.validation.take(share) for share in shares]
-        classifier = subject.classifier()
-        self.baseline = [classifier.accuracy(share, FIRST_DEVICE + n) for n, share in enumerate(self._shares)]
+        self._shares = np.resize(np.random.default_rng(0).permutation(count), (devices, each))
+        self.baseline = list(self._accuracies(subject))
 
     def config(self, levels: Levels) -> Config:
         (edits,) = self._composer.expand(overrides(levels, self._subject.optical_stages))
@@ -72,15 +70,24 @@ class Bench:
         return Curve([points[rung] for rung in sorted(points)], points.get(passed), failed < len(ladder))
 
     def _measure(self, level: float, levels: Levels) -> Point:
-        classifier = self._subject.with_layers(self.config(levels).layers).classifier()
         drops: list[float] = []
-        for n, share in enumerate(self._shares):
-            drops.append(self.baseline[n] - classifier.accuracy(share, FIRST_DEVICE + n))
+        for n, accuracy in enumerate(self._accuracies(self._subject.with_layers(self.config(levels).layers))):
+            drops.append(self.baseline[n] - accuracy)
             drop, error = np.mean(drops), np.std(drops) / math.sqrt(max(n, 1))
             margin = CLEAR_MARGIN * error
             if len(drops) >= LEAST_DEVICES and not self._allowed_drop / 2 - margin < drop < self._allowed_drop + margin:
                 break
         return Point(level, float(drop), float(error), overrides(levels, self._subject.optical_stages))
+
+    def _accuracies(self, subject: Subject) -> Iterator[float]:
+        """Device by device, so that the caller may stop early."""
+        classifier, validation = subject.classifier(), subject.dataset.validation
+        if subject.config.is_noisy or len(validation.labels) > self._shares[:LEAST_DEVICES].size:
+            for n, share in enumerate(self._shares):
+                yield classifier.accuracy(validation.take(share), FIRST_DEVICE + n)
+        else:  # the devices are alike and their shares overlap, so each image is classified once
+            is_right = classifier.probabilities(validation.images).argmax(axis=1) == validation.labels
+            yield from is_right[self._shares].mean(axis=1).tolist()
 
 
 def error_budget(subject: Subject, allowed_drop: float, devices: int) -> Budget:

@@ -31,3 +31,12 @@ def test_the_reported_limits_hold_on_fresh_devices(trained, tmp_path, monkeypatc
         accuracies = pd.Series(device_accuracies(subject.with_layers(config.layers).model, config, subject.dataset))
         assert budget.accuracy - accuracies.mean() <= 0.05 + 2 * (accuracies.sem() if len(accuracies) > 1 else 0)
     assert limits.set_index("source").loc["phase_error_rad", "drop"] > 0.01  # and they are not needlessly strict
+
+
+def test_a_noise_free_bench_gives_each_share_its_own_accuracy(trained, monkeypatch):
+    monkeypatch.setattr(tolerance, "LEAST_IMAGES_PER_DEVICE", 200)
+    subject = Subject.of(RunFiles(trained.files(trained.runs()[0])), None)
+    at_once = tolerance.Bench(subject, 0.01, devices=6).baseline
+    monkeypatch.setattr(tolerance, "LEAST_DEVICES", 1)
+    assert at_once == tolerance.Bench(subject, 0.01, devices=6).baseline
+    assert len(set(at_once)) > 1

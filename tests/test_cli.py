@@ -107,3 +107,7 @@ def test_show_saves_its_pictures_with_the_run(copy):
 
 def test_an_unknown_run_is_bad_input(trained):
     assert "optexp runs" in trained("show", "x' OR '1'='1\"", status=2)
+
+
+def test_a_network_that_stays_at_chance_says_so(cli):
+    assert "No better than chance" in cli("train", *SMALL, "layer3=phase_sru", "layer4=phase_sru", "layer4.filters=2")

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from optexp.tracking import Store
 
 WATCH_S = 0.25
+CHANCE_MARGIN = 0.03
 
 
 def open_store() -> "Store":
@@ -169,4 +170,13 @@ def summary(recording: Recording) -> str:
     if "step_time_ms" in metrics:
         is_shared = outcome.tags["optexp.shared_cores"] == "true"
         parts.append(f"step {metrics['step_time_ms']:.1f} ms" + " (on shared cores)" * is_shared)
-    return f"  {', '.join(parts)}; {run}"
+    hint = "\n  No better than chance. If the light fades through the layers, train=tuned starts it brighter."
+    return f"  {', '.join(parts)}; {run}" + hint * _never_started(recording, metrics)
+
+
+def _never_started(recording: Recording, metrics: dict[str, float]) -> bool:
+    """Three squaring layers in a row leave too little light to learn from, unless their start is scaled."""
+    if recording.job.trained_files or recording.job.config.train.start_rms:
+        return False
+    chance = 1 / len(recording.folder.files.preprocessing.class_names)
+    return metrics["val_accuracy"] < chance + CHANCE_MARGIN

@@ -88,7 +88,8 @@ def _figure(title: str, table: pd.DataFrame) -> Figure:
     if table["published"].notna().any():
         axes.plot(100 * table["published"].astype(float), places, "x", color="C3", label="published")
     axes.set(xlabel="validation accuracy (%)", ylim=(len(table) - 0.5, -0.5))
-    axes.set_yticks(places, [textwrap.shorten(label, 70) for label in table["label"]])
+    labels = [textwrap.shorten(str(line.label), 70) + " (one seed)" * (line.seeds == 1) for line in table.itertuples()]
+    axes.set_yticks(places, labels)
     axes.secondary_yaxis("right").set_yticks(places, _formatted(mean, "{:.2f}"))
     axes.grid(alpha=0.3)
     figure.legend(loc="outside lower center", ncols=2, frameon=False)

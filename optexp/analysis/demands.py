@@ -12,13 +12,6 @@ def frames_per_image(stage: Stage) -> int:
     return filters * (stage.channels if stage.layer.channel_sum == "intensity" else 1)
 
 
-def has_signed_input(subject: Subject, stage: Stage) -> bool:
-    names = list(subject.config.layers)
-    if stage.name == names[0]:
-        return bool(subject.dataset.train.images.min() < 0)
-    return subject.config.layers[names[names.index(stage.name) - 1]].output_is_signed
-
-
 def extra_hardware(subject: Subject, stage: Stage) -> list[str]:
     layer, is_coherent = stage.layer, stage.layer.channel_sum == "coherent"
     needs = {
@@ -26,7 +19,7 @@ def extra_hardware(subject: Subject, stage: Stage) -> list[str]:
         "them, for the coherent sum": is_coherent and stage.channels > 1,
         f"a reference beam, to read the field ({layer.activation})": layer.reads_field,
         "a reference beam, set for each filter, for the additive bias": is_coherent and layer.bias == "additive",
-        "an input modulator that shows signed values": has_signed_input(subject, stage),
+        "an input modulator that shows signed values": subject.input_is_signed[stage.name],
         "an attenuator, set for each filter": layer.bias == "attenuator",
         "an attenuator on the zero frequency, set for each filter": layer.bias == "dc",
         "a second panel, since amplitude and phase are both modulated": layer.slm.mode == "complex",

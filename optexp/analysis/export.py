@@ -91,7 +91,7 @@ def _optical_entry(subject: Subject, layout: PanelLayout, folder: Path) -> dict[
         "bias": state.get("bias"),
         "camera_full_scale": state.get("camera_exposure", [None])[0],
         "input_full_scale": state.get("input_exposure", [None])[0],
-        "input_is_signed": demands.has_signed_input(subject, layout.stage),
+        "input_is_signed": subject.input_is_signed[name],
         "camera_rows": [-row % geometry.rows.grid for row in geometry.rows.samples],
         "camera_columns": [-column % geometry.columns.grid for column in geometry.columns.samples],
         "panel": {

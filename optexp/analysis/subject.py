@@ -1,6 +1,7 @@
 """A finished run, loaded for analysis."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,6 +37,13 @@ class Subject:
     def optical_stages(self) -> list[Stage]:
         stages = self.config.stages(self.dataset.preprocessing.image_shape)
         return [stage for stage in stages if stage.layer.is_optical]
+
+    @cached_property
+    def input_is_signed(self) -> dict[str, bool]:
+        """For each layer: the first gets the images, and every other the output before it."""
+        layers = self.config.layers
+        signs = [bool(self.dataset.train.images.min() < 0), *(layer.output_is_signed for layer in layers.values())]
+        return dict(zip(layers, signs[:-1], strict=True))
 
     def require_optics(self) -> None:
         if not self.optical_stages:

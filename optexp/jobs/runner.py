@@ -171,10 +171,10 @@ def summary(recording: Recording) -> str:
         is_shared = outcome.tags["optexp.shared_cores"] == "true"
         parts.append(f"step {metrics['step_time_ms']:.1f} ms" + " (on shared cores)" * is_shared)
     hint = "\n  No better than chance. If the light fades through the layers, train=tuned starts it brighter."
-    return f"  {', '.join(parts)}; {run}" + hint * _never_started(recording, metrics)
+    return f"  {', '.join(parts)}; {run}" + hint * _stayed_at_chance(recording, metrics)
 
 
-def _never_started(recording: Recording, metrics: dict[str, float]) -> bool:
+def _stayed_at_chance(recording: Recording, metrics: dict[str, float]) -> bool:
     """Three squaring layers in a row leave too little light to learn from, unless their start is scaled."""
     if recording.job.trained_files or recording.job.config.train.start_rms:
         return False

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from optexp.freezing import freeze
-    from optexp.layers import Conv2DOptical
+    from optexp.layers.freezing import freeze
+    from optexp.layers.optical import Conv2DOptical
+    from optexp.layers.saving import load_model
     from optexp.optics.settings import SLM, Noise
-    from optexp.saving import load_model
 
 __all__ = ["SLM", "Conv2DOptical", "Noise", "freeze", "load_model"]
 
@@ -15,9 +15,9 @@ __all__ = ["SLM", "Conv2DOptical", "Noise", "freeze", "load_model"]
 _HOMES = {
     "SLM": "optics.settings",
     "Noise": "optics.settings",
-    "Conv2DOptical": "layers",
-    "freeze": "freezing",
-    "load_model": "saving",
+    "Conv2DOptical": "layers.optical",
+    "freeze": "layers.freezing",
+    "load_model": "layers.saving",
 }
 
 

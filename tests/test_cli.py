@@ -12,7 +12,7 @@ from command_line import SMALL, CommandLine
 from PIL import Image
 
 from optexp.data.loading import load_dataset
-from optexp.schema import Data
+from optexp.data.settings import Data
 
 
 @pytest.fixture

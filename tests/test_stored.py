@@ -10,9 +10,9 @@ from keras import ops
 from slow_model import assert_close
 
 from optexp import load_model
-from optexp.evaluation import on_hardware
-from optexp.optics.draws import Draws
-from optexp.runs import RunFiles
+from optexp.experiment.evaluation import on_hardware
+from optexp.numerics.draws import Draws
+from optexp.runs.files import RunFiles
 
 
 @pytest.mark.parametrize("folder", sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda path: path.name)

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from optexp.experiment.schema import Config, Layer, Stage
 from optexp.optics.settings import SLM
-from optexp.schema import Config, Layer, Stage
 
 ROUND_NUMBERS = [round(m * 10.0**e, 6) for e in range(-3, 6) for m in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)]
 READ_NOISE_PHOTONS = 1000.0  # read noise needs a full scale to be counted against
@@ -104,7 +104,7 @@ def overrides(levels: Levels, stages: list[Stage]) -> list[str]:
     return texts
 
 
-def alone(source: Source, level: float, config: Config) -> Levels:
+def with_prerequisites(source: Source, level: float, config: Config) -> Levels:
     """One source at a level, with what it needs in order to act."""
     lacks_photons = any(layer.is_optical and not layer.noise.photons for layer in config.layers.values())
     needed = {"photons": READ_NOISE_PHOTONS} if source.name == "read_noise_e" and lacks_photons else {}

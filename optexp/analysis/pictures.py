@@ -9,10 +9,10 @@ import pandas as pd
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
-from optexp.analysis.subject import Subject
-from optexp.figures import new_figure, save_figure
-from optexp.schema import Stage
-from optexp.validation import BadInput
+from optexp.experiment.schema import Stage
+from optexp.runs.loaded import LoadedRun
+from optexp.support.errors import BadInput
+from optexp.support.figures import new_figure, save_figure
 
 CURVES = ("step_loss", "step_accuracy", "val_accuracy")
 COLUMNS = 4
@@ -30,32 +30,32 @@ class Strip(NamedTuple):
     style: dict[str, Any] | None = None
 
 
-def draw_run(subject: Subject, curves: dict[str, list[tuple[int, float]]], image: int, folder: Path) -> None:
-    images, labels = subject.dataset.validation
+def draw_run(run: LoadedRun, curves: dict[str, list[tuple[int, float]]], image: int, folder: Path) -> None:
+    images, labels = run.dataset.validation
     if image >= len(labels):
         raise BadInput(f"--image {image}: the validation images are numbered 0 to {len(labels) - 1}")
-    light = subject.light(images[image : image + 1])
-    class_name = subject.dataset.preprocessing.class_names[labels[image]]
-    for stage in subject.optical_stages:
+    light = run.light(images[image : image + 1])
+    class_name = run.dataset.preprocessing.class_names[labels[image]]
+    for stage in run.optical_stages:
         title = f"{stage.name}: {stage.layer.slm.mode} SLM, {stage.layer.activation} read-out"
-        sheet = _sheet(_strips(subject, stage, *light[stage.name]))
+        sheet = _sheet(_strips(run, stage, *light[stage.name]))
         sheet.suptitle(f"{title}; validation image {image} ({class_name})")
         save_figure(sheet, folder / f"{stage.name}.png")
     save_figure(_learning_curves(curves), folder / "learning_curves.png")
-    save_figure(_confusion_matrix(subject), folder / "confusion_matrix.png")
+    save_figure(_confusion_matrix(run), folder / "confusion_matrix.png")
 
 
-def _strips(subject: Subject, stage: Stage, inputs: np.ndarray, outputs: np.ndarray) -> list[Strip]:
+def _strips(run: LoadedRun, stage: Stage, inputs: np.ndarray, outputs: np.ndarray) -> list[Strip]:
     layer, filters = stage.layer, range(min(COLUMNS, stage.layer.filters))
     channels = list(np.argsort(-np.square(inputs[0]).sum(axis=(0, 1)), kind="stable")[:COLUMNS])
     planes = [inputs[0, ..., channel] for channel in channels]
     power = np.abs(np.fft.fftshift(np.fft.fft2(planes, stage.geometry.grid), axes=(1, 2))) ** 2
     power_db = 10 * np.log10(np.maximum(power / (power.max() or 1), 1e-6))
-    shown = subject.model.get_layer(stage.name).filter().shown.numpy()
+    shown = run.model.get_layer(stage.name).fourier_filter().shown.numpy()
     on_panel = [np.fft.fftshift(shown[..., f, channels[0]]) for f in filters]
     responses = [np.abs(np.fft.fftshift(np.fft.ifft2(shown[..., f, channels[0]]))) for f in filters]
     pair_titles = [f"filter {f}, channel {channels[0]}" for f in filters]
-    frames = subject.camera_frames(stage.name, inputs)[0]
+    frames = run.camera_frames(stage.name, inputs)[0]
     is_per_channel = layer.channel_sum == "intensity"
     strips = [
         Strip([f"input, channel {channel}" for channel in channels], planes, "field amplitude (a.u.)"),
@@ -132,11 +132,11 @@ def _learning_curves(curves: dict[str, list[tuple[int, float]]]) -> Figure:
     return figure
 
 
-def _confusion_matrix(subject: Subject) -> Figure:
-    images, labels = subject.dataset.validation
-    names = subject.dataset.preprocessing.class_names
+def _confusion_matrix(run: LoadedRun) -> Figure:
+    images, labels = run.dataset.validation
+    names = run.dataset.preprocessing.class_names
     counts = np.zeros((len(names), len(names)), int)
-    np.add.at(counts, (labels, subject.classifier().probabilities(images).argmax(axis=1)), 1)
+    np.add.at(counts, (labels, run.classifier().probabilities(images).argmax(axis=1)), 1)
     figure = new_figure(8, 7)
     axes = figure.subplots()
     figure.colorbar(axes.imshow(counts, cmap="Blues"), label="images", ticks=MaxNLocator(integer=True))

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from optexp.data.pictures import read_input
-from optexp.freezing import freeze
-from optexp.runs import RunFiles
+from optexp.layers.freezing import freeze
+from optexp.runs.files import RunFiles
 
 BATCH_SIZE = 32
 

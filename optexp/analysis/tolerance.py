@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optexp.analysis.error_sources import BY_NAME, SOURCES, Levels, Source, alone, overrides
-from optexp.analysis.subject import Subject
+from optexp.analysis.error_sources import BY_NAME, SOURCES, Levels, Source, overrides, with_prerequisites
 from optexp.config.composer import Composer
-from optexp.console import say
-from optexp.schema import Config
-from optexp.validation import BadInput
+from optexp.experiment.schema import Config
+from optexp.runs.loaded import LoadedRun
+from optexp.support.console import say
+from optexp.support.errors import BadInput
 
 FIRST_DEVICE = 2000  # past any that `evaluate` uses, so that it can check the budget on fresh ones
 LEAST_IMAGES_PER_DEVICE = 500
@@ -45,19 +45,19 @@ class Budget:
     together_levels: Levels
 
 
-class Bench:
+class Trials:
     """Measures what a change of hardware costs. Each device sees its own share of the validation images."""
 
-    def __init__(self, subject: Subject, allowed_drop: float, devices: int) -> None:
-        self._subject, self._allowed_drop, self._composer = subject, allowed_drop, Composer()
-        count = len(subject.dataset.validation.labels)
+    def __init__(self, run: LoadedRun, allowed_drop: float, devices: int) -> None:
+        self._run, self._allowed_drop, self._composer = run, allowed_drop, Composer()
+        count = len(run.dataset.validation.labels)
         each = min(max(count // devices, LEAST_IMAGES_PER_DEVICE), count)
         self._shares = np.resize(np.random.default_rng(0).permutation(count), (devices, each))
-        self.baseline = list(self._accuracies(subject))
+        self.baseline = list(self._accuracies(run))
 
     def config(self, levels: Levels) -> Config:
-        (edits,) = self._composer.expand(overrides(levels, self._subject.optical_stages))
-        return self._composer.compose(edits, self._subject.config)
+        (edits,) = self._composer.expand(overrides(levels, self._run.optical_stages))
+        return self._composer.compose(edits, self._run.config)
 
     def search(self, ladder: Sequence[float], levels_at: Callable[[float], Levels]) -> Curve:
         """Bisect for the most severe rung whose drop, plus its standard error, is allowed."""
@@ -71,18 +71,18 @@ class Bench:
 
     def _measure(self, level: float, levels: Levels) -> Point:
         drops: list[float] = []
-        for n, accuracy in enumerate(self._accuracies(self._subject.with_layers(self.config(levels).layers))):
+        for n, accuracy in enumerate(self._accuracies(self._run.with_layers(self.config(levels).layers))):
             drops.append(self.baseline[n] - accuracy)
             drop, error = np.mean(drops), np.std(drops) / math.sqrt(max(n, 1))
             margin = CLEAR_MARGIN * error
             if len(drops) >= LEAST_DEVICES and not self._allowed_drop / 2 - margin < drop < self._allowed_drop + margin:
                 break
-        return Point(level, float(drop), float(error), overrides(levels, self._subject.optical_stages))
+        return Point(level, float(drop), float(error), overrides(levels, self._run.optical_stages))
 
-    def _accuracies(self, subject: Subject) -> Iterator[float]:
+    def _accuracies(self, run: LoadedRun) -> Iterator[float]:
         """Device by device, so that the caller may stop early."""
-        classifier, validation = subject.classifier(), subject.dataset.validation
-        if subject.config.is_noisy or len(validation.labels) > self._shares[:LEAST_DEVICES].size:
+        classifier, validation = run.classifier(), run.dataset.validation
+        if run.config.is_noisy or len(validation.labels) > self._shares[:LEAST_DEVICES].size:
             for n, share in enumerate(self._shares):
                 yield classifier.accuracy(validation.take(share), FIRST_DEVICE + n)
         else:  # the devices are alike and their shares overlap, so each image is classified once
@@ -90,37 +90,37 @@ class Bench:
             yield from is_right[self._shares].mean(axis=1).tolist()
 
 
-def error_budget(subject: Subject, allowed_drop: float, devices: int) -> Budget:
-    subject.require_optics()
-    bench = Bench(subject, allowed_drop, devices)
-    sources = [source for source in SOURCES if source.stages(subject.optical_stages)]
+def error_budget(run: LoadedRun, allowed_drop: float, devices: int) -> Budget:
+    run.require_optics()
+    trials = Trials(run, allowed_drop, devices)
+    sources = [source for source in SOURCES if source.stages(run.optical_stages)]
     curves = {}
     for number, source in enumerate(sources, start=1):
         say(f"[{number}/{len(sources) + 1}] {source.label}")
-        curves[source] = _curve(bench, source, subject.config)
+        curves[source] = _curve(trials, source, run.config)
     say(f"[{len(sources) + 1}/{len(sources) + 1}] all together")
     limits = {source.name: curve.tolerated.level for source, curve in curves.items() if curve.tolerated}
-    together = bench.search(SCALES, lambda scale: _eased(limits, scale, subject.config))
-    levels = _eased(limits, together.tolerated.level, subject.config) if together.tolerated else {}
-    return Budget(float(np.mean(bench.baseline)), allowed_drop, devices, curves, together, levels)
+    together = trials.search(SCALES, lambda scale: _eased(limits, scale, run.config))
+    levels = _eased(limits, together.tolerated.level, run.config) if together.tolerated else {}
+    return Budget(float(np.mean(trials.baseline)), allowed_drop, devices, curves, together, levels)
 
 
-def _curve(bench: Bench, source: Source, config: Config) -> Curve:
+def _curve(trials: Trials, source: Source, config: Config) -> Curve:
     def is_possible(level: float) -> bool:
         try:
-            return bool(bench.config(alone(source, level, config)))
+            return bool(trials.config(with_prerequisites(source, level, config)))
         except BadInput:  # such as one bit for signed light
             return False
 
     ladder = source.ladder if is_possible(source.ladder[-1]) else source.ladder[:-1]
-    return bench.search(ladder, lambda level: alone(source, level, config))
+    return trials.search(ladder, lambda level: with_prerequisites(source, level, config))
 
 
 def _eased(limits: Levels, scale: float, config: Config) -> Levels:
     levels = {name: BY_NAME[name].eased(level, scale) for name, level in limits.items()}
     if "read_noise_e" in levels:  # keep its share of full scale
         own = [layer.noise.photons for layer in config.layers.values() if layer.noise.photons]
-        measured_at = alone(BY_NAME["read_noise_e"], 0, config).get("photons") or min(own)
+        measured_at = with_prerequisites(BY_NAME["read_noise_e"], 0, config).get("photons") or min(own)
         photons = levels.setdefault("photons", measured_at)
         levels["read_noise_e"] = float(f"{levels['read_noise_e'] * min(photons / measured_at, 1):.3g}")
     return levels

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from optexp.analysis.error_sources import READ_NOISE_PHOTONS, Source
 from optexp.analysis.tolerance import Budget, Curve
-from optexp.figures import new_figure, save_figure
-from optexp.files import write_text
-from optexp.tables import as_csv, as_markdown, as_plain_text, markdown_text
+from optexp.support.figures import new_figure, save_figure
+from optexp.support.files import write_text
+from optexp.support.tables import as_csv, as_markdown, as_plain_text, markdown_text
 
 COLUMNS = 4
 

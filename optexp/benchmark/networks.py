@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
+from optexp.benchmark.listing1 import Listing1Conv2D
 from optexp.benchmark.timing import Turn, medians_ms, timed
 from optexp.config.composer import Composer
 from optexp.data.loading import load_dataset
-from optexp.freezing import freeze
-from optexp.network import build_network
-from optexp.reference import Listing1Conv2D
-from optexp.schema import Data, Train
-from optexp.training import make_step
+from optexp.data.settings import Data
+from optexp.experiment.network import build_network
+from optexp.experiment.schema import Train
+from optexp.experiment.training import make_step
+from optexp.layers.freezing import freeze
 
 DIGITAL, ROW_8, LISTING_1 = "row 1 (digital)", "row 8", "row 8 as the paper's Listing 1"
 CORE = {DIGITAL: "layer1=digital layer2=digital", ROW_8: ""}

@@ -7,7 +7,7 @@ import pandas as pd
 import tensorflow as tf
 
 from optexp.benchmark.timing import Turn, medians_ms, timed
-from optexp.layers import Conv2DOptical
+from optexp.layers.optical import Conv2DOptical
 
 
 class Shape(NamedTuple):

@@ -2,11 +2,11 @@
 
 import os
 
-from optexp import machine
 from optexp.benchmark import networks, shapes
-from optexp.console import say
-from optexp.tables import as_plain_text
-from optexp.validation import BadInput
+from optexp.support import machine
+from optexp.support.console import say
+from optexp.support.errors import BadInput
+from optexp.support.tables import as_plain_text
 
 
 def run_suite(suite: str, rounds: int, peer: str | None) -> None:

@@ -4,7 +4,7 @@ import statistics
 import time
 from collections.abc import Callable
 
-from optexp.console import progress_bars
+from optexp.support.console import progress_bars
 
 TURN_S = 0.2
 Turn = Callable[[], list[float]]  # gives some times, in ms

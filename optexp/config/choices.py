@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from optexp.files import shipped_conf
+from optexp.support.files import shipped_conf
 
 TOP_GROUPS = ("data", "model", "train")
 LAYER_GROUPS = ("type", "slm", "activation", "bias", "noise")

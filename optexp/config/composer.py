@@ -21,10 +21,10 @@ from omegaconf.errors import OmegaConfBaseException
 
 from optexp.config.choices import LAYER_GROUPS, TOP_GROUPS, choices
 from optexp.config.overrides import Edit, expand
-from optexp.files import shipped_conf
-from optexp.optics.settings import Kernels
-from optexp.schema import LAYER_NAMES, Config
-from optexp.validation import BadInput, not_among
+from optexp.experiment.schema import LAYER_NAMES, Config
+from optexp.optics.settings import Convolution
+from optexp.support.errors import BadInput, not_among
+from optexp.support.files import shipped_conf
 
 Tree = dict[str, Any]
 COMPOSE_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError)
@@ -88,7 +88,7 @@ class Composer:
         else:
             picked = self._pick(_group(edit.key) or "", str(edit.value))
             if is_trained and name in LAYER_NAMES and tree.get(name):  # the weights keep their shape on any preset
-                picked = {key: tree[name][key] for key in Kernels.model_fields} | picked
+                picked = {key: tree[name][key] for key in Convolution.model_fields} | picked
             tree[name] = picked
 
     def _pick(self, group: str, name: str) -> Any:

@@ -13,8 +13,8 @@ from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
 from optexp.config.composer import COMPOSE_ERRORS, config_loader, first_lines
-from optexp.machine import usable_cores
-from optexp.validation import BadInput, not_among
+from optexp.support.errors import BadInput, not_among
+from optexp.support.machine import usable_cores
 
 QUIET = ["hydra/job_logging=none", "hydra/hydra_logging=none", "hydra.output_subdir=null", "hydra.job.chdir=false"]
 WEEK_MIN = 7 * 24 * 60

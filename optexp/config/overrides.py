@@ -9,8 +9,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, Override, QuotedString
 from hydra.errors import HydraException
 
-from optexp.schema import as_text
-from optexp.validation import BadInput
+from optexp.experiment.schema import as_text
+from optexp.support.errors import BadInput
 
 MAX_JOBS = 10_000
 

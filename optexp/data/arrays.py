@@ -13,8 +13,8 @@ import idx2numpy
 import numpy as np
 
 from optexp.data.dataset import Source, Split
-from optexp.optics.footprint import require_memory
-from optexp.validation import BadInput
+from optexp.support.errors import BadInput
+from optexp.support.memory import require_memory
 
 CIFAR_ARCHIVE = "cifar-10-binary.tar.gz"
 CIFAR_RECORD_BYTES = 1 + 3 * 32 * 32

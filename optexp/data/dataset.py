@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from optexp.validation import Settings
+from optexp.support.settings import Settings
 
 
 class Split(NamedTuple):

@@ -7,9 +7,9 @@ import numpy as np
 
 from optexp.data import arrays, pictures, standard
 from optexp.data.dataset import Dataset, Preprocessing, Source, Split
+from optexp.data.settings import Data
 from optexp.optics.geometry import Size
-from optexp.schema import Data
-from optexp.validation import BadInput
+from optexp.support.errors import BadInput
 
 DEFAULT_TEST_SHARE = 0.2
 

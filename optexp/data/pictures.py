@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from optexp.data.dataset import Preprocessing, Source, Split
-from optexp.optics.footprint import require_memory
-from optexp.optics.geometry import Size, by
-from optexp.validation import BadInput
+from optexp.optics.geometry import Size, size_text
+from optexp.support.errors import BadInput
+from optexp.support.memory import require_memory
 
 JPEG_SUFFIXES = {".jpg", ".jpeg", ".jfif"}
 SUFFIXES = JPEG_SUFFIXES | {".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pnm"}
@@ -121,7 +121,7 @@ def _stacked(files: list[Path], size: Size | None) -> np.ndarray:
         pictures.append(read_picture(file, size))
         if pictures[-1].shape[:2] != first.shape[:2]:
             raise BadInput(
-                f"{file} is {by(pictures[-1].shape[:2])}, but {files[0]} is {by(first.shape[:2])}: "
+                f"{file} is {size_text(pictures[-1].shape[:2])}, but {files[0]} is {size_text(first.shape[:2])}: "
                 "set data.image_size to resize them all"
             )
     widest = np.result_type(*{picture.dtype for picture in pictures})
@@ -134,7 +134,7 @@ def _stacked(files: list[Path], size: Size | None) -> np.ndarray:
 
 def _require_room(count: int, shape: tuple[int, ...], item_bytes: int) -> None:
     floats = count * math.prod(shape) * item_bytes // 4
-    require_memory(floats, f"{count:,} images of {by(shape)}", "lower data.image_size")
+    require_memory(floats, f"{count:,} images of {size_text(shape)}", "lower data.image_size")
 
 
 def _resized(picture: np.ndarray, size: Size) -> np.ndarray:

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from optexp.files import results_folder
-from optexp.validation import BadInput
+from optexp.support.errors import BadInput
+from optexp.support.files import results_folder
 
 DOWNLOADS = {
     "fashion_mnist": (

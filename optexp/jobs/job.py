@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from optexp.files import write_text
-from optexp.runs import RunFiles
-from optexp.schema import Config
+from optexp.experiment.schema import Config
+from optexp.runs.files import RunFiles
+from optexp.support.files import write_text
 
 
 class Job(BaseModel, frozen=True):

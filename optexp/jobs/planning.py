@@ -9,11 +9,11 @@ from optexp.config.composer import Composer
 from optexp.config.overrides import Edit
 from optexp.data.dataset import Dataset
 from optexp.data.loading import load_dataset
+from optexp.experiment.schema import Config, Stage, as_text
 from optexp.jobs.job import Job
-from optexp.optics.geometry import by
-from optexp.runs import RunFiles
-from optexp.schema import Config, Stage, as_text
-from optexp.validation import BadInput
+from optexp.optics.geometry import size_text
+from optexp.runs.files import RunFiles
+from optexp.support.errors import BadInput
 
 EVALUATION_DEVICES = 5
 BOUND_TO_WEIGHTS = re.compile(
@@ -64,7 +64,7 @@ def _job(kind: str, config: Config, edits: Sequence[Edit], dataset: Dataset, che
 
 def describe(stage: Stage) -> str:
     name, layer, geometry, channels = stage
-    parts = [f"{layer.type}, {channels}→{layer.filters} {by(layer.kernel_size)}"]
+    parts = [f"{layer.type}, {channels}→{layer.filters} {size_text(layer.kernel_size)}"]
     if layer.is_optical:
         limits = [f"{key}={as_text(value)}" for key, value in layer.slm.changed().items() if key != "mode"]
         if layer.slm.lut:
@@ -74,7 +74,7 @@ def describe(stage: Stage) -> str:
             )
         inactive = layer.noise_without_effect(channels)
         noise = [f"{key}={value:g}{' (inactive)' * (key in inactive)}" for key, value in layer.noise.changed().items()]
-        parts += [f"grid {by(geometry.grid)}", " ".join(["slm", layer.slm.mode, *limits])]
+        parts += [f"grid {size_text(geometry.grid)}", " ".join(["slm", layer.slm.mode, *limits])]
         parts.append(f"noise {' '.join(noise) or 'none'}")
     shown = {"type", "filters", "kernel_size", "grid", "slm", "noise", "bias", "activation"}
     parts += [f"{key}={as_text(value)}" for key, value in layer.changed().items() if key not in shown]

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from optexp.files import write_text
 from optexp.jobs.job import JobFolder, Outcome, Progress
+from optexp.support.files import write_text
 
 if TYPE_CHECKING:
-    from optexp.tracking import Store
+    from optexp.runs.store import Store
 
 
 class Recording:

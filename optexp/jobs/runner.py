@@ -14,23 +14,23 @@ from typing import TYPE_CHECKING, Self
 import psutil
 from rich.progress import Progress, TaskID
 
-from optexp import machine
 from optexp.config.launcher import Launcher
-from optexp.console import progress_bars, say
-from optexp.files import results_folder
 from optexp.jobs.isolation import start_fork_server, supervise
 from optexp.jobs.job import STOPPED, Job, JobFolder, Outcome
 from optexp.jobs.recording import Recording, adopt_orphans, discard, owner_lock
+from optexp.support import machine
+from optexp.support.console import progress_bars, say
+from optexp.support.files import results_folder
 
 if TYPE_CHECKING:
-    from optexp.tracking import Store
+    from optexp.runs.store import Store
 
 WATCH_S = 0.25
 CHANCE_MARGIN = 0.03
 
 
 def open_store() -> "Store":
-    from optexp.tracking import Store  # MLflow takes seconds to import
+    from optexp.runs.store import Store  # MLflow takes seconds to import
 
     store = Store()
     adopt_orphans(results_folder() / "jobs", store)

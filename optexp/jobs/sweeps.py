@@ -7,13 +7,13 @@ from typing import TypeVar
 from optexp.config.composer import Composer
 from optexp.config.launcher import Launcher
 from optexp.config.overrides import Edit, split_launcher
-from optexp.console import say
+from optexp.experiment.schema import Config
 from optexp.jobs.job import Job
 from optexp.jobs.planning import evaluation_config, evaluation_job, training_job
 from optexp.jobs.runner import Runner
-from optexp.runs import as_yaml
-from optexp.schema import Config
-from optexp.validation import BadInput
+from optexp.runs.files import as_yaml
+from optexp.support.console import say
+from optexp.support.errors import BadInput
 
 Made = TypeVar("Made")
 

@@ -4,18 +4,18 @@ import math
 import os
 import statistics
 
-from optexp import machine
+from optexp.support import machine
 
 machine.import_tensorflow()
 
 import tensorflow as tf
 
 from optexp.data.loading import load_dataset
-from optexp.evaluation import device_accuracies, efficiencies, on_hardware
+from optexp.experiment.evaluation import device_accuracies, efficiencies, on_hardware
+from optexp.experiment.network import build_network
+from optexp.experiment.training import Diverged, train
 from optexp.jobs.job import Job, JobFolder, Outcome
-from optexp.network import build_network
-from optexp.runs import RunFiles
-from optexp.training import Diverged, train
+from optexp.runs.files import RunFiles
 
 
 def work(job: Job, folder: JobFolder) -> Outcome:

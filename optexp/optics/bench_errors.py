@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from keras import ops
 
+from optexp.numerics.arrays import Complex, Tensor, constant, indicator, matmul_along
+from optexp.numerics.draws import Draws
 from optexp.optics import slm as panel
-from optexp.optics.arrays import Complex, Tensor, along, constant, indicator
-from optexp.optics.draws import Draws
 from optexp.optics.lenses import phasors
 from optexp.optics.settings import SLM, Noise
 
@@ -64,8 +64,8 @@ def _shifted(shown: Complex, axis: int, shift_px: Tensor) -> Complex:
 
 
 def _product(matrix: Complex, values: Complex, axis: int) -> Complex:
-    from_real = matrix.map(lambda part: along(axis, part, values.re))
+    from_real = matrix.map(lambda part: matmul_along(axis, part, values.re))
     if values.im is None:
         return from_real
-    from_imaginary = matrix.map(lambda part: along(axis, part, values.im))
+    from_imaginary = matrix.map(lambda part: matmul_along(axis, part, values.im))
     return Complex(from_real.re - from_imaginary.imag, from_real.imag + from_imaginary.re)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from keras import ops
 
-from optexp.optics.arrays import Tensor, constant, fused, indicator, quantise, reciprocal
-from optexp.optics.draws import Draws
+from optexp.numerics.arrays import Tensor, constant, fused, indicator, quantise, reciprocal
+from optexp.numerics.draws import Draws
 from optexp.optics.settings import Noise
 
 EXPOSURE_SAMPLES = 2**15

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from keras import ops
 
+from optexp.numerics.arrays import Complex, Tensor, constant, indicator, matmul_along, slice_along
 from optexp.optics import lenses
-from optexp.optics.arrays import Complex, Tensor, along, constant, cut, indicator
 from optexp.optics.geometry import Axis, Geometry
 
 ROUNDING_NOISE = 1e-6  # of Σ|w|
@@ -23,10 +23,10 @@ def wanted_filter(kernel: Tensor, geometry: Geometry, half: bool) -> Complex:
     kernel = ops.swapaxes(kernel, 2, 3)
     rows, columns = _kernel_phasors(geometry.rows), _kernel_phasors(geometry.columns)
     rows = rows[: geometry.rows.half] if half else rows
-    by_column = ops.concatenate([along(1, constant(part), kernel) for part in (columns.real, columns.imag)])
+    by_column = ops.concatenate([matmul_along(1, constant(part), kernel) for part in (columns.real, columns.imag)])
     return Complex(
-        along(0, constant(np.hstack([rows.real, -rows.imag])), by_column),
-        along(0, constant(np.hstack([rows.imag, rows.real])), by_column),
+        matmul_along(0, constant(np.hstack([rows.real, -rows.imag])), by_column),
+        matmul_along(0, constant(np.hstack([rows.imag, rows.real])), by_column),
     )
 
 
@@ -57,8 +57,8 @@ def _block(part: Complex) -> Tensor:
 def _hermitian_parts(response: Complex, half: int) -> list[Complex]:
     """A and B of T = A + iB, each Hermitian, on half of the rows."""
     halved = Complex(response.re, response.imag).scaled(0.5)
-    here = halved.map(lambda part: cut(part, 0, 0, half))
-    opposite = halved.map(lambda part: _negated(cut(_negated(part, 0), 0, 0, half), 1))
+    here = halved.map(lambda part: slice_along(part, 0, 0, half))
+    opposite = halved.map(lambda part: _negated(slice_along(_negated(part, 0), 0, 0, half), 1))
     return [
         Complex(here.re + opposite.re, here.imag - opposite.imag),
         Complex(here.imag + opposite.imag, opposite.re - here.re),

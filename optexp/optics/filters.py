@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from keras import ops
 
+from optexp.numerics.arrays import Complex, Tensor, constant, reciprocal, root
+from optexp.numerics.draws import Draws
 from optexp.optics import correlator, slm
-from optexp.optics.arrays import Complex, Tensor, constant, reciprocal, root
 from optexp.optics.bench_errors import disturbed_transmission
-from optexp.optics.draws import Draws
 from optexp.optics.geometry import Geometry
 from optexp.optics.settings import Optics
 

@@ -1,23 +1,10 @@
-"""Refuse a layer that cannot fit in memory, before anything is allocated."""
+"""The memory that a layer takes."""
 
 import math
 
-import psutil
-
-from optexp.optics.geometry import Geometry, by
+from optexp.optics.geometry import Geometry, size_text
 from optexp.optics.settings import Optics
-from optexp.validation import BadInput
-
-FLOAT_BYTES = 4
-COPIES = 3  # at the least: the array, the stage after it, and one gradient
-
-
-def require_memory(floats: int, what: str, remedy: str) -> None:
-    needed_gb, installed_gb = floats * FLOAT_BYTES * COPIES / 1e9, psutil.virtual_memory().total / 1e9
-    if needed_gb > installed_gb:
-        raise BadInput(
-            f"{what} would need {needed_gb:,.0f} GB or more, and this machine has {installed_gb:.0f} GB: {remedy}"
-        )
+from optexp.support.memory import require_memory
 
 
 def require_layer_fits(optics: Optics, geometry: Geometry, channels: int, outputs: int, batch: int) -> None:
@@ -27,12 +14,12 @@ def require_layer_fits(optics: Optics, geometry: Geometry, channels: int, output
     if not optics.is_plain_correlation:
         require_memory(
             2 * parts * pixels * channels * filters,
-            f"{channels}×{filters} filters on a {by(geometry.grid)} grid",
+            f"{channels}×{filters} filters on a {size_text(geometry.grid)} grid",
             "lower filters, the input's channels or the image size",
         )
     maps = max(channels, parts * filters * (channels if optics.channel_sum == "intensity" else 1))
     require_memory(
         batch * maps * pixels,
-        f"a batch of {batch} with {maps} maps of {by(geometry.grid)} each",
+        f"a batch of {batch} with {maps} maps of {size_text(geometry.grid)} each",
         "lower the batch size, filters or the image size",
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from optexp.validation import BadInput
+from optexp.support.errors import BadInput
 
 Size = tuple[int, int]
 
@@ -34,11 +34,13 @@ class Geometry(NamedTuple):
         least = (image[0] + kernel[0] - 1, image[1] + kernel[1] - 1)
         if padding == "valid" and (kernel[0] > image[0] or kernel[1] > image[1]):
             raise BadInput(
-                f"the {by(kernel)} kernel is larger than its {by(image)} input: lower kernel_size, or use padding=same"
+                f"the {size_text(kernel)} kernel is larger than its {size_text(image)} input: "
+                "lower kernel_size, or use padding=same"
             )
         if grid and (grid[0] < least[0] or grid[1] < least[1]):
             raise BadInput(
-                f"grid {by(grid)} is too small: a {by(image)} input and a {by(kernel)} kernel need {by(least)}"
+                f"grid {size_text(grid)} is too small: a {size_text(image)} input "
+                f"and a {size_text(kernel)} kernel need {size_text(least)}"
             )
         axes = zip(image, kernel, grid or least, strides, strict=True)
         return cls(*(Axis(n, k, p, _samples(n, k, stride, padding)) for n, k, p, stride in axes))
@@ -62,5 +64,5 @@ def _samples(size: int, kernel: int, stride: int, padding: str) -> range:
     return range(first, first + span + 1, stride)
 
 
-def by(size: tuple[int, ...]) -> str:
+def size_text(size: tuple[int, ...]) -> str:
     return "×".join(map(str, size))

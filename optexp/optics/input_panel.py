@@ -2,7 +2,7 @@
 
 from keras import ops
 
-from optexp.optics.arrays import Tensor, indicator, quantise, reciprocal, straight_through
+from optexp.numerics.arrays import Tensor, indicator, quantise, reciprocal, straight_through
 
 
 def show_input(images: Tensor, bits: int, full_scale: Tensor, is_signed: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from keras import ops
 
-from optexp.optics.arrays import Tensor, along, constant, cut
+from optexp.numerics.arrays import Tensor, constant, matmul_along, slice_along
 from optexp.optics.geometry import Axis, Geometry
 
 LARGEST_MATRIX_GRID_PX = 300  # beyond this side the FFT wins
@@ -31,7 +31,7 @@ def to_fourier_plane(images: Tensor, geometry: Geometry) -> Tensor:
         return _forward_fft(images, geometry)
     row_dft = phasors(np.arange(rows.half), -np.arange(rows.size), rows.grid)
     column_dft = phasors(np.arange(columns.grid), -np.arange(columns.size), columns.grid)
-    by_row = along(0, constant(np.stack([row_dft.real, row_dft.imag], 1).reshape(-1, rows.size)), images)
+    by_row = matmul_along(0, constant(np.stack([row_dft.real, row_dft.imag], 1).reshape(-1, rows.size)), images)
     by_row = ops.reshape(by_row, (rows.half, 2 * columns.size, -1))
     spectrum = ops.matmul(constant(_real_form(column_dft).transpose(1, 0, 2, 3).reshape(2 * columns.grid, -1)), by_row)
     return ops.reshape(spectrum, (rows.half, columns.grid, 2 * channels, -1))
@@ -79,5 +79,5 @@ def _inverse_fft(spectrum: Tensor, geometry: Geometry) -> Tensor:
 
 
 def _sampled(values: Tensor, axis: Axis) -> Tensor:
-    span = cut(values, 3, axis.samples.start, axis.samples.stop)
+    span = slice_along(values, 3, axis.samples.start, axis.samples.stop)
     return span if axis.samples.step == 1 else span[..., :: axis.samples.step]

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import model_validator
 
-from optexp.validation import BadInput, Settings
+from optexp.support.errors import BadInput
+from optexp.support.settings import Settings
 
 PhaseUnit = Literal["rad", "deg", "pi", "waves"]
 TURN_RAD = 2 * math.pi

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from optexp.optics.lut import LookupTable
-from optexp.validation import BadInput
+from optexp.support.errors import BadInput
 
 MAX_FILE_BYTES = 8 * 2**20
 

@@ -6,9 +6,9 @@ from operator import add
 
 from keras import ops
 
+from optexp.numerics.arrays import Complex, Tensor, root, straight_through
+from optexp.numerics.draws import Draws
 from optexp.optics import camera
-from optexp.optics.arrays import Complex, Tensor, root, straight_through
-from optexp.optics.draws import Draws
 from optexp.optics.settings import Optics
 from optexp.optics.speckle import speckled
 

@@ -8,7 +8,7 @@ from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model
 from optexp.optics.geometry import Geometry, Size
 from optexp.optics.lut import LookupTable, PhaseLevels, PhaseUnit, measured_levels
 from optexp.optics.lut_file import read_table
-from optexp.validation import Count, Integer, NonNegative, Pair, Positive, Settings, Share
+from optexp.support.settings import Count, Integer, NonNegative, Pair, Positive, Settings, Share
 
 Mode = Literal["complex", "phase", "real", "amplitude", "binary_phase", "binary_amplitude"]
 Bits = Annotated[Integer, Field(ge=1, le=16)]
@@ -108,7 +108,7 @@ class Noise(Settings):
         return bool(self.changed().keys() - at_detector)
 
 
-class Kernels(Settings):
+class Convolution(Settings):
     """The shape of a convolution, as in Conv2D."""
 
     filters: Count = 32

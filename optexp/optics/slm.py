@@ -8,7 +8,7 @@ import numpy as np
 from keras import ops
 from scipy import spatial, special
 
-from optexp.optics.arrays import Complex, Tensor, along, constant, indicator, reciprocal, straight_through
+from optexp.numerics.arrays import Complex, Tensor, constant, indicator, matmul_along, reciprocal, straight_through
 from optexp.optics.lut import TURN_RAD, PhaseLevels
 from optexp.optics.settings import SLM
 
@@ -149,7 +149,7 @@ def _measured_level_map(slm: SLM) -> tuple[np.ndarray, np.ndarray]:
 
 def _blurred(values: Tensor, sigma_px: float) -> Tensor:
     for axis in (0, 1):
-        values = along(axis, constant(_crosstalk_weights(values.shape[axis], sigma_px)), values)
+        values = matmul_along(axis, constant(_crosstalk_weights(values.shape[axis], sigma_px)), values)
     return values
 
 

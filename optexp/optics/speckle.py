@@ -5,8 +5,8 @@ import math
 import numpy as np
 from keras import ops
 
-from optexp.optics.arrays import Complex, Tensor, along, constant, root
-from optexp.optics.draws import Draws
+from optexp.numerics.arrays import Complex, Tensor, constant, matmul_along, root
+from optexp.numerics.draws import Draws
 from optexp.optics.settings import Noise
 
 
@@ -25,5 +25,5 @@ def _grainy(white: Tensor, grain_px: float) -> Tensor:
     for axis in (0, 1):
         lags = np.subtract.outer(*2 * [np.arange(white.shape[axis])])
         values, vectors = np.linalg.eigh(0.5 ** (2 * (lags / grain_px) ** 2))
-        white = along(axis, constant(vectors * np.sqrt(values.clip(0)) @ vectors.T), white)
+        white = matmul_along(axis, constant(vectors * np.sqrt(values.clip(0)) @ vectors.T), white)
     return white

@@ -8,14 +8,14 @@ from pathlib import Path
 from optexp.config.composer import Composer
 from optexp.config.launcher import Launcher
 from optexp.config.overrides import split_launcher
-from optexp.console import say
-from optexp.files import results_folder
 from optexp.jobs.planning import slug
 from optexp.jobs.runner import Runner
 from optexp.studies.definition import find_study, read_study
 from optexp.studies.report import write_report
-from optexp.studies.running import plan, run_study, single
-from optexp.tables import as_plain_text
+from optexp.studies.running import edits_of_one_job, plan, run_study
+from optexp.support.console import say
+from optexp.support.files import results_folder
+from optexp.support.tables import as_plain_text
 
 
 def conduct(name_or_path: str, overrides: Sequence[str], config_dir: Path | None) -> int:
@@ -23,7 +23,7 @@ def conduct(name_or_path: str, overrides: Sequence[str], config_dir: Path | None
     path = find_study(name_or_path, config_dir)
     study, composer = read_study(path), Composer(config_dir)
     for_jobs, for_launcher = split_launcher(overrides)
-    edits, launcher = single(composer, for_jobs), Launcher(for_launcher, config_dir)
+    edits, launcher = edits_of_one_job(composer, for_jobs), Launcher(for_launcher, config_dir)
     rows = plan(study, edits, composer, launcher.is_on_this_machine)
     with Runner(launcher) as runner:
         results = run_study(path.stem, study, rows, runner)

@@ -8,7 +8,8 @@ import yaml
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from optexp.config.choices import choices
-from optexp.validation import BadInput, Seed, Settings, Share, not_among
+from optexp.support.errors import BadInput, not_among
+from optexp.support.settings import Seed, Settings, Share
 
 
 def _words(overrides: Any) -> Any:

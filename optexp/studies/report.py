@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from optexp.figures import new_figure, save_figure
-from optexp.files import write_text
 from optexp.studies.definition import Study
 from optexp.studies.running import RowResult
-from optexp.tables import as_csv, as_markdown, markdown_text
+from optexp.support.figures import new_figure, save_figure
+from optexp.support.files import write_text
+from optexp.support.tables import as_csv, as_markdown, markdown_text
 
 
 def tabulate(results: list[RowResult]) -> pd.DataFrame:

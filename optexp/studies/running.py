@@ -3,33 +3,24 @@
 from __future__ import annotations
 
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-import optexp
-from optexp import machine
 from optexp.config.composer import Composer, NoOpticalLayer
 from optexp.config.overrides import Edit
-from optexp.console import say
 from optexp.data.loading import load_dataset
+from optexp.experiment.schema import Config
 from optexp.jobs.job import Job
 from optexp.jobs.planning import checked_stages, evaluation_config, evaluation_job, training_job
 from optexp.jobs.runner import Runner
-from optexp.schema import Config
 from optexp.studies.definition import Row, Study
-from optexp.validation import BadInput
+from optexp.studies.fingerprint import fingerprint
+from optexp.support.console import say
+from optexp.support.errors import BadInput
 
 if TYPE_CHECKING:
-    from optexp.tracking import Run
-
-COMPUTING_MODULES = (
-    *("optics/*.py", "data/*.py", "jobs/work.py", "schema.py", "layers.py", "exposure.py"),
-    *("activations.py", "models.py", "network.py", "training.py", "evaluation.py"),
-)
+    from optexp.runs.store import RunRecord
 
 
 @dataclass(frozen=True)
@@ -41,7 +32,7 @@ class Trial:
     evaluation: Config | None
     evaluation_edits: list[Edit]
 
-    def evaluation_key(self, trained: Run) -> str:
+    def evaluation_key(self, trained: RunRecord) -> str:
         assert self.evaluation
         return fingerprint(self.evaluation, trained.id)
 
@@ -50,11 +41,11 @@ class Trial:
 class RowResult:
     row: Row
     planned_seeds: int
-    trainings: list[Run]
-    runs: list[Run]  # those that give the row's accuracy; a seed that failed has none
+    trainings: list[RunRecord]
+    runs: list[RunRecord]  # those that give the row's accuracy; a seed that failed has none
 
 
-def single(composer: Composer, overrides: Sequence[str]) -> list[Edit]:
+def edits_of_one_job(composer: Composer, overrides: Sequence[str]) -> list[Edit]:
     edits, *others = composer.expand(overrides)
     if others:
         raise BadInput("a study does not sweep: give each value a row, and list seeds as seeds=[0,1,2]")
@@ -83,7 +74,7 @@ def plan(study: Study, edits: list[Edit], composer: Composer, check_memory: bool
 
 
 def _trial(study: Study, row: Row, seed: int, extra: list[Edit], composer: Composer, check_memory: bool) -> Trial:
-    own = [*single(composer, [*study.train, *row.train]), Edit("seed", seed)]
+    own = [*edits_of_one_job(composer, [*study.train, *row.train]), Edit("seed", seed)]
     try:
         config = composer.compose(own + extra)
     except NoOpticalLayer:  # a digital baseline among optical rows
@@ -92,7 +83,7 @@ def _trial(study: Study, row: Row, seed: int, extra: list[Edit], composer: Compo
     job = training_job(config, own + extra, check_memory)
     if row.evaluate is None:
         return Trial(job, fingerprint(config), None, [])
-    edits = single(composer, row.evaluate) + [edit for edit in extra if edit.key == "devices"]
+    edits = edits_of_one_job(composer, row.evaluate) + [edit for edit in extra if edit.key == "devices"]
     evaluation = evaluation_config(composer, config, edits)
     checked_stages(evaluation, load_dataset(evaluation.data), check_memory)
     return Trial(job, fingerprint(config), evaluation, edits)
@@ -102,7 +93,7 @@ def run_study(name: str, study: Study, rows: list[list[Trial]], runner: Runner) 
     runner.warm_up()
     study_key = hashlib.sha256(name.encode()).hexdigest()[:16]
 
-    def complete(jobs: dict[str, Job]) -> dict[str, Run]:
+    def complete(jobs: dict[str, Job]) -> dict[str, RunRecord]:
         """The finished run for each key, after running those that lack one."""
         runs = finished()
         missing = [key for key in jobs if key not in runs]
@@ -111,7 +102,7 @@ def run_study(name: str, study: Study, rows: list[list[Trial]], runner: Runner) 
         runner.run([jobs[key].tagged(study=name, study_key=study_key, key=key) for key in missing])
         return finished() if missing else runs
 
-    def finished() -> dict[str, Run]:
+    def finished() -> dict[str, RunRecord]:
         return {run.tags["optexp.key"]: run for run in reversed(runner.store.finished(study_key=study_key))}
 
     trials = [trial for row in rows for trial in row]
@@ -126,22 +117,7 @@ def run_study(name: str, study: Study, rows: list[list[Trial]], runner: Runner) 
     return [_result(row, row_trials, runs) for row, row_trials in zip(study.rows, rows, strict=True)]
 
 
-def _result(row: Row, trials: list[Trial], runs: dict[str, Run]) -> RowResult:
+def _result(row: Row, trials: list[Trial], runs: dict[str, RunRecord]) -> RowResult:
     trained = [(trial, runs[trial.training_key]) for trial in trials if trial.training_key in runs]
     keys = [trial.evaluation_key(run) if trial.evaluation else trial.training_key for trial, run in trained]
     return RowResult(row, len(trials), [run for _, run in trained], [runs[key] for key in keys if key in runs])
-
-
-def fingerprint(config: Config, trained_run_id: str = "") -> str:
-    """Equal only where the config, the data, any look-up table, the libraries and the computing code are."""
-    settings = config.as_dict()
-    del settings["data"]["path"]  # the contents count, not where they lie
-    identity = [settings, load_dataset(config.data).digest, _software(), trained_run_id]
-    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-
-
-@cache
-def _software() -> tuple[dict[str, str], str]:
-    package = Path(optexp.__file__).parent
-    sources = (file.read_bytes() for pattern in COMPUTING_MODULES for file in sorted(package.glob(pattern)))
-    return machine.versions(), hashlib.sha256(b"".join(sources)).hexdigest()

@@ -3,12 +3,12 @@ import shlex
 import pandas as pd
 
 from optexp.analysis import error_sources, tolerance
-from optexp.analysis.subject import Subject
 from optexp.analysis.tolerance_report import write_budget
 from optexp.config.composer import Composer
-from optexp.evaluation import device_accuracies
+from optexp.experiment.evaluation import device_accuracies
 from optexp.optics.settings import Noise
-from optexp.runs import RunFiles
+from optexp.runs.files import RunFiles
+from optexp.runs.loaded import LoadedRun
 
 
 def test_every_noise_source_has_a_ladder():
@@ -18,7 +18,7 @@ def test_every_noise_source_has_a_ladder():
 def test_the_reported_limits_hold_on_fresh_devices(trained, tmp_path, monkeypatch):
     names = ("bits", "fill_factor", "phase_error_rad", "read_noise_e")
     monkeypatch.setattr(tolerance, "SOURCES", [error_sources.BY_NAME[name] for name in names])
-    subject = Subject.of(RunFiles(trained.files(trained.runs()[0])), None)
+    subject = LoadedRun.of(RunFiles(trained.files(trained.runs()[0])), None)
     budget = tolerance.error_budget(subject, allowed_drop=0.05, devices=8)
     text = write_budget(budget, "run", tmp_path)
     assert "not reached: ≥ 0.1" in text  # automatic gain makes up for a dead area
@@ -35,8 +35,8 @@ def test_the_reported_limits_hold_on_fresh_devices(trained, tmp_path, monkeypatc
 
 def test_a_noise_free_bench_gives_each_share_its_own_accuracy(trained, monkeypatch):
     monkeypatch.setattr(tolerance, "LEAST_IMAGES_PER_DEVICE", 200)
-    subject = Subject.of(RunFiles(trained.files(trained.runs()[0])), None)
-    at_once = tolerance.Bench(subject, 0.01, devices=6).baseline
+    subject = LoadedRun.of(RunFiles(trained.files(trained.runs()[0])), None)
+    at_once = tolerance.Trials(subject, 0.01, devices=6).baseline
     monkeypatch.setattr(tolerance, "LEAST_DEVICES", 1)
-    assert at_once == tolerance.Bench(subject, 0.01, devices=6).baseline
+    assert at_once == tolerance.Trials(subject, 0.01, devices=6).baseline
     assert len(set(at_once)) > 1

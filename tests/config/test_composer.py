@@ -4,7 +4,7 @@ from optexp.config.choices import LAYER_GROUPS, choices
 from optexp.config.composer import Composer
 from optexp.config.launcher import Launcher
 from optexp.jobs.planning import describe, evaluation_config, training_job
-from optexp.validation import BadInput
+from optexp.support.errors import BadInput
 
 COMPOSER = Composer()
 

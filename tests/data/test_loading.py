@@ -15,8 +15,8 @@ from PIL import Image
 from optexp.data import standard
 from optexp.data.loading import load_dataset
 from optexp.data.pictures import read_input
-from optexp.schema import Data
-from optexp.validation import BadInput
+from optexp.data.settings import Data
+from optexp.support.errors import BadInput
 
 GREY = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
 IMAGES, LABELS = np.random.default_rng(0).integers(256, size=(40, 6, 8), dtype=np.uint8), np.arange(40) // 10

@@ -80,7 +80,7 @@ def test_launchers(cli, launcher):
 
 
 def test_eight_processes_open_a_fresh_store_at_once(cli):
-    script = "from optexp.tracking import Store; Store().start_run('r', {}, {}, 0)"
+    script = "from optexp.runs.store import Store; Store().start_run('r', {}, {}, 0)"
     processes = [subprocess.Popen([sys.executable, "-c", script], cwd=cli.folder, env=cli.env) for _ in range(8)]
     assert [process.wait() for process in processes] == [0] * 8
     assert len(cli.runs()) == 8

@@ -10,9 +10,9 @@ from keras import ops
 from slow_model import assert_close, built, random, run
 
 from optexp import SLM, Noise
+from optexp.benchmark.listing1 import Listing1Conv2D
 from optexp.optics import correlator, lenses
 from optexp.optics.geometry import Geometry
-from optexp.reference import Listing1Conv2D
 
 MODES = ["complex", "phase", "real", "amplitude", "binary_phase", "binary_amplitude"]
 TABLE = {"source": "t", "grey": [0, 20, 63], "phase": [0.1, 1.5, 5.6], "amplitude": [1, 0.8, 0.9]}

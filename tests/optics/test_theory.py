@@ -10,9 +10,9 @@ from scipy import stats
 from slow_model import assert_close, built, random, run
 
 from optexp import SLM, Conv2DOptical, Noise
+from optexp.numerics.arrays import Complex, constant
 from optexp.optics import camera
 from optexp.optics import slm as panel
-from optexp.optics.arrays import Complex, constant
 
 IDENTITY = np.ones((1, 1, 1, 1), "float32")
 FLAT = np.ones((4, 250, 250, 1), "float32")
@@ -30,7 +30,7 @@ def response(noise, grid=64, channels=1, device=0, **options):
     images = np.zeros((1, grid, grid, channels), "float32")
     layer = built(images, np.ones((1, 1, channels, 1)), noise=noise, **{"slm": "phase"} | options)
     layer.select_device(device)
-    return layer.filter().response(None, *layer.draws(training=False)).numpy()[:, :, 0]
+    return layer.fourier_filter().response(None, *layer.draws(training=False)).numpy()[:, :, 0]
 
 
 @pytest.mark.parametrize("mean", [0.02, 0.3, 1, 3, 8, 40, 5000])
@@ -124,10 +124,12 @@ def test_amplitude_error_is_relative_and_gaussian():
 def test_phase_gain_error_scales_every_phase_alike():
     images, slopes = random(1, 6, 6, 1), []
     layer = built(images, random(3, 3, 1, 1), slm="phase", gain=1, noise=Noise(phase_gain_error=0.05))
-    drive_rad = np.angle(layer.filter().shown.numpy()) % (2 * np.pi)
+    drive_rad = np.angle(layer.fourier_filter().shown.numpy()) % (2 * np.pi)
     for device in range(100):
         layer.select_device(device)
-        error_rad = np.angle(layer.filter().response(None, *layer.draws(False)).numpy() * np.exp(-1j * drive_rad))
+        error_rad = np.angle(
+            layer.fourier_filter().response(None, *layer.draws(False)).numpy() * np.exp(-1j * drive_rad)
+        )
         slopes.append(error_rad.sum() / drive_rad.sum())
         assert np.abs(error_rad - slopes[-1] * drive_rad).max() < 1e-4
     assert np.std(slopes) == pytest.approx(0.05, rel=0.25)
@@ -149,7 +151,7 @@ def test_shift_tilts_the_impulse_response():
     images = random(2, 7, 10, 2)
     slm, noise = SLM(mode="phase", macro_pixel=2), Noise(shift_px=1.4)
     layer = built(images, random(3, 3, 2, 2), slm=slm, activation="sru", noise=noise)
-    calibrated, disturbed = layer.filter().shown, layer.filter().response(None, *layer.draws(False))
+    calibrated, disturbed = layer.fourier_filter().shown, layer.fourier_filter().response(None, *layer.draws(False))
     tilt = np.fft.ifft2(disturbed.numpy()[..., 0, 0]) / np.fft.ifft2(calibrated.numpy()[..., 0, 0])
     shift = np.angle([tilt[1, 0], tilt[0, 1]]) * np.array([9, 12]) / (2 * np.pi)
     assert np.hypot(*shift) == pytest.approx(0.7, rel=1e-3)

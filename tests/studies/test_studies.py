@@ -7,8 +7,9 @@ from optexp.config.choices import choices
 from optexp.config.composer import Composer
 from optexp.data.loading import load_dataset
 from optexp.studies.definition import read_study
-from optexp.studies.running import fingerprint, plan, single
-from optexp.validation import BadInput
+from optexp.studies.fingerprint import fingerprint
+from optexp.studies.running import edits_of_one_job, plan
+from optexp.support.errors import BadInput
 
 STUDY = """
 seeds: [0, 1]
@@ -49,7 +50,7 @@ def test_reuse_depends_on_the_contents_of_data_and_tables(tmp_path):
         load_dataset.cache_clear()
         overrides = ["data=custom", f"data.path={tmp_path}/d.npz", f"optical.slm.lut={tmp_path}/t.csv"]
         composer = Composer()
-        return fingerprint(composer.compose(single(composer, [*overrides, "optical.slm.lut_phase_unit=rad"])))
+        return fingerprint(composer.compose(edits_of_one_job(composer, [*overrides, "optical.slm.lut_phase_unit=rad"])))
 
     assert key(1, 6) == key(1, 6)
     assert len({key(1, 6), key(2, 6), key(1, 5)}) == 3
@@ -58,7 +59,9 @@ def test_reuse_depends_on_the_contents_of_data_and_tables(tmp_path):
 @pytest.mark.parametrize("name", choices("study"))
 def test_shipped_studies_are_valid(name):
     composer = Composer()
-    rows = plan(read_study(choices("study")[name]), single(composer, ["data=mnist"]), composer, check_memory=False)
+    rows = plan(
+        read_study(choices("study")[name]), edits_of_one_job(composer, ["data=mnist"]), composer, check_memory=False
+    )
     assert len(rows) > 1
 
 

@@ -1,0 +1,56 @@
+"""The command line. Each command imports what it needs, so that `--help` answers at once."""
+
+import gc
+import io
+import signal
+import sys
+
+import typer
+
+from optexp.cli import bench, export, jobs, predict, runs, show, tolerance
+from optexp.cli.choices_help import choices_help
+
+app = typer.Typer(
+    help="Train and test networks whose convolutions are done by light, in a simulated 4f correlator.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(epilog=choices_help())(jobs.train)
+for command in (
+    jobs.evaluate,
+    jobs.study,
+    runs.runs,
+    runs.ui,
+    show.show,
+    tolerance.tolerance,
+    export.export,
+    predict.predict,
+    bench.bench,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    """Exit status: 0 done, 2 bad input, 1 any other failure."""
+    gc.set_threshold(100_000)  # imports and long run lists make many objects and little garbage
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an ASCII terminal must not end a night's sweep
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="optexp")
+    except SystemExit as ending:
+        if ending.code != 130:  # what Typer makes of Ctrl-C
+            raise
+        sys.exit("Stopped.")
+    except OSError as error:
+        sys.exit(f"Error: {error}")
+    except ValueError as error:
+        from optexp.support.errors import BadInput
+
+        if not isinstance(error, BadInput):
+            raise
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""The Keras layer round the physics: its weights and state, freezing and saving."""

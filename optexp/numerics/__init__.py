@@ -1,0 +1,1 @@
+"""Array arithmetic and random draws on any Keras back end. No physics."""

@@ -1,0 +1,106 @@
+"""Complex numbers as pairs of real tensors, and steps that keep gradients finite."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+Tensor = Any  # whatever Keras's back end uses
+
+
+@dataclass(frozen=True)
+class Complex:
+    """`im` is None where the value is known to be real, which halves the work."""
+
+    re: Tensor
+    im: Tensor | None = None
+
+    @staticmethod
+    def phasor(phase_rad: Tensor) -> "Complex":
+        return Complex(ops.cos(phase_rad), ops.sin(phase_rad))
+
+    @property
+    def imag(self) -> Tensor:
+        return ops.zeros_like(self.re) if self.im is None else self.im
+
+    def map(self, linear: Any) -> "Complex":
+        return Complex(linear(self.re), None if self.im is None else linear(self.im))
+
+    def scaled(self, factor: Tensor) -> "Complex":
+        return self.map(lambda part: part * factor)
+
+    def shifted(self, real_offset: Tensor) -> "Complex":
+        return Complex(self.re + real_offset, self.im)
+
+    def times(self, other: "Complex") -> "Complex":
+        if self.im is None:
+            return other.scaled(self.re)
+        return Complex(self.re * other.re - self.im * other.imag, self.re * other.imag + self.im * other.re)
+
+    def power(self) -> Tensor:
+        return ops.square(self.re) if self.im is None else ops.square(self.re) + ops.square(self.im)
+
+    def magnitude(self) -> Tensor:
+        return ops.abs(self.re) if self.im is None else root(self.power())
+
+    def angle(self) -> Tensor:
+        """In (−π, π], and 0 at the origin."""
+        return ops.arctan2(self.imag, self.re + indicator(ops.equal(self.power(), 0.0)))
+
+    def numpy(self) -> np.ndarray:
+        return ops.convert_to_numpy(self.re) + 1j * ops.convert_to_numpy(self.imag)
+
+
+def fused(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Have TensorFlow compile a long chain of arithmetic into one pass over memory."""
+    if keras.backend.backend() != "tensorflow":
+        return function
+    import tensorflow as tf
+
+    return tf.function(function, jit_compile=True, autograph=False, reduce_retracing=True)
+
+
+def constant(values: np.ndarray | float) -> Tensor:
+    return ops.convert_to_tensor(np.asarray(values, np.float32))
+
+
+def indicator(condition: Tensor) -> Tensor:
+    return ops.cast(condition, "float32")
+
+
+def root(values: Tensor) -> Tensor:
+    """A square root whose gradient is finite at 0."""
+    is_zero = indicator(ops.equal(values, 0.0))
+    return ops.sqrt(values + is_zero) - is_zero
+
+
+def reciprocal(values: Tensor) -> Tensor:
+    """1/x, and 0 at 0."""
+    is_zero = indicator(ops.equal(values, 0.0))
+    return (1.0 - is_zero) / (values + is_zero)
+
+
+def straight_through(value: Tensor, surrogate: Tensor) -> Tensor:
+    """Exactly `value`, with the gradient of `surrogate`."""
+    return ops.stop_gradient(value) + (surrogate - ops.stop_gradient(surrogate))
+
+
+def quantise(values: Tensor, steps: Tensor) -> Tensor:
+    """The nearest multiple of 1/steps; ties go to the even one."""
+    return ops.round(values * steps) / steps
+
+
+def slice_along(values: Tensor, axis: int, start: int, stop: int) -> Tensor:
+    """A slice along one axis. Indexing gives the same, but its gradient is several times slower."""
+    return ops.split(values, [start, stop], axis)[1]
+
+
+def matmul_along(axis: int, matrix: Tensor, values: Tensor) -> Tensor:
+    """Apply a matrix along the first or the second axis, as one large product."""
+    shape = list(ops.shape(values))
+    product = ops.matmul(matrix, ops.reshape(values, [*shape[: axis + 1], -1]))
+    shape[axis] = matrix.shape[0]
+    return ops.reshape(product, shape)

@@ -1,0 +1,76 @@
+"""A finished run, loaded for analysis."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import keras
+import numpy as np
+from keras import ops
+
+from optexp.data.dataset import Dataset
+from optexp.experiment.evaluation import Classifier, on_hardware
+from optexp.experiment.schema import Config, Stage
+from optexp.optics.readout import clean_frames
+from optexp.optics.settings import Noise
+from optexp.runs.files import RunFiles
+from optexp.support.errors import BadInput
+
+
+@dataclass(frozen=True)
+class LoadedRun:
+    config: Config
+    dataset: Dataset
+    model: keras.Model
+
+    @classmethod
+    def of(cls, files: RunFiles, data_path: Path | None) -> Self:
+        config = files.config
+        if data_path:
+            config = config.replace(data=config.data.replace(path=data_path))
+        elif config.data.path and not config.data.path.exists():
+            raise BadInput(f"the run's data is no longer at {config.data.path}: give --data-path")
+        return cls(config, files.load_dataset(config), files.load_model())
+
+    @property
+    def optical_stages(self) -> list[Stage]:
+        stages = self.config.stages(self.dataset.preprocessing.image_shape)
+        return [stage for stage in stages if stage.layer.is_optical]
+
+    @cached_property
+    def input_is_signed(self) -> dict[str, bool]:
+        """For each layer: the first gets the images, and every other the output before it."""
+        layers = self.config.layers
+        signs = [bool(self.dataset.train.images.min() < 0), *(layer.output_is_signed for layer in layers.values())]
+        return dict(zip(layers, signs[:-1], strict=True))
+
+    def require_optics(self) -> None:
+        if not self.optical_stages:
+            raise BadInput("the run has no optical layer: move it onto optics first, with `optexp evaluate`")
+
+    def with_layers(self, layers: dict[str, Any]) -> "LoadedRun":
+        """The same weights on other hardware."""
+        config = self.config.replace(**layers)
+        return LoadedRun(config, self.dataset, on_hardware(self.model, self.config, config, self.dataset))
+
+    def without_noise(self) -> "LoadedRun":
+        return self.with_layers({name: layer.replace(noise=Noise()) for name, layer in self.config.layers.items()})
+
+    def classifier(self) -> Classifier:
+        return Classifier(self.model, self.dataset.preprocessing, self.config.train.batch_size)
+
+    def light(self, images: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """Each convolution's input and output."""
+        passed, light = {}, self.dataset.preprocessing.amplitudes(images)
+        for name in self.config.layers:
+            passed[name] = light, ops.convert_to_numpy(self.model.get_layer(name)(light))
+            light = passed[name][1]
+        return passed
+
+    def camera_frames(self, name: str, light: np.ndarray) -> np.ndarray:
+        """A perfect detector's (image, detection, row, column, filter); an intensity sum detects each channel."""
+        layer = self.model.get_layer(name)
+        fields = layer.fields(ops.convert_to_tensor(light), *layer.draws(training=False))
+        frames = clean_frames(fields, None if layer.bias is None else layer.bias[:, None], layer.optics)
+        return np.moveaxis(np.stack(frames), 4, 0)

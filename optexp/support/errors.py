@@ -1,0 +1,15 @@
+"""How bad input is worded."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BadInput(ValueError):
+    """The user asked for something that cannot be done. The message names the cause and the fix."""
+
+
+def not_among(kind: str, name: str, choices: Iterable[str]) -> BadInput:
+    choices = list(choices)
+    closest = get_close_matches(name, choices, n=1)
+    hint = f" Did you mean {closest[0]}?" if closest else ""
+    return BadInput(f"unknown {kind} '{name}'.{hint} Choices: {', '.join(choices)}")

@@ -1,12 +1,14 @@
 """What a dataset is, once it has been read."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from optexp.data.history import History
+from optexp.optics.geometry import size_text
 from optexp.support.settings import Settings
 
 
@@ -45,6 +47,18 @@ class Dataset:
     train: Split
     validation: Split
     preprocessing: Preprocessing
+    history: History = field(default_factory=History)
+    notes: tuple[str, ...] = ()
+
+    def description(self) -> list[str]:
+        """The lines that a run prints about its data."""
+        prepared = self.preprocessing
+        return [
+            f"data: {len(self.train.labels):,} training and {len(self.validation.labels):,} validation images, "
+            f"{size_text(prepared.image_shape)} {prepared.stored_type}, full scale {prepared.full_scale:g}",
+            f"data: {len(prepared.class_names)} classes: {', '.join(prepared.class_names)}",
+            *(f"data: {note}" for note in self.notes),
+        ]
 
     @cached_property
     def digest(self) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from optexp.data import arrays, pictures, standard
 from optexp.data.dataset import Dataset, Preprocessing, Source, Split
+from optexp.data.history import History, image_ids
 from optexp.data.settings import Data
 from optexp.optics.geometry import Size
 from optexp.support.errors import BadInput
@@ -40,7 +41,8 @@ def load_dataset(data: Data) -> Dataset:
     if data.train_size and data.train_size < len(class_names):
         raise BadInput(f"data.train_size={data.train_size} is too few for {len(class_names)} classes")
     train = _subset(train, data.train_size, "data.train_size", data.split_seed)
-    return Dataset(train, _subset(test, data.val_size, "data.val_size", data.split_seed), preprocessing)
+    validation = _subset(test, data.val_size, "data.val_size", data.split_seed)
+    return Dataset(train, validation, preprocessing, History(trained=image_ids(train.images)))
 
 
 def _read(path: Path, image_size: Size | None) -> Source:

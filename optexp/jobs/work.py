@@ -40,7 +40,7 @@ def work(job: Job, folder: JobFolder) -> Outcome:
     metrics |= {f"{name}.efficiency": share for name, share in efficiencies(model, config, dataset).items()}
     if not all(map(math.isfinite, metrics.values())):
         raise Diverged("the network's light has diverged to NaN")
-    folder.files.save(config, dataset.preprocessing, model)
+    folder.files.save(config, dataset, model)
     return Outcome(status="FINISHED", metrics=metrics, tags=tags)
 
 

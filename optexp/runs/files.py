@@ -1,13 +1,15 @@
 """A run's files: the config, the preprocessing and the model. This is a stored format."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import yaml
 
 from optexp.data.dataset import Dataset, Preprocessing
+from optexp.data.history import History, image_ids
 from optexp.data.loading import load_dataset
 from optexp.experiment.schema import Config
 from optexp.optics.geometry import size_text
@@ -21,9 +23,12 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class RunFiles:
     folder: Path
+    data_digest: str | None = None  # all that a run from before 0.3.0 knows of its images
 
-    def save(self, config: Config, preprocessing: Preprocessing, model: "keras.Model") -> None:
-        write_text(self.folder / "preprocessing.json", preprocessing.model_dump_json(indent=2))
+    def save(self, config: Config, dataset: Dataset, model: "keras.Model") -> None:
+        write_text(self.folder / "preprocessing.json", dataset.preprocessing.model_dump_json(indent=2))
+        with whole_file(self.folder / "image_ids.npz") as scratch:
+            np.savez(scratch, **asdict(dataset.history))
         self.save_config(config)
         with whole_file(self.folder / "model.keras") as scratch:
             model.save(scratch)
@@ -55,7 +60,25 @@ class RunFiles:
             )
         if found.class_names != trained.class_names:
             raise BadInput(f"data: the classes are not those that the run learned ({', '.join(trained.class_names)})")
-        return Dataset(dataset.train, dataset.validation, found.replace(full_scale=trained.full_scale))
+        dataset = replace(dataset, preprocessing=found.replace(full_scale=trained.full_scale))
+        return self._unseen(dataset)
+
+    def dataset_for_fine_tuning(self, config: Config) -> Dataset:
+        """`config`'s data, which may have other classes, validated only on images that the run did not train on."""
+        dataset = load_dataset(config.data)
+        found, trained = dataset.preprocessing.image_shape, self.preprocessing.image_shape
+        if found != trained:
+            raise BadInput(f"data: the images are {size_text(found)}, but the run was trained on {size_text(trained)}")
+        unseen = self._unseen(dataset)
+        return replace(unseen, history=History(trained=np.union1d(unseen.history.trained, dataset.history.trained)))
+
+    def _unseen(self, dataset: Dataset) -> Dataset:
+        if not (self.folder / "image_ids.npz").exists():
+            return dataset
+        with np.load(self.folder / "image_ids.npz") as stored:
+            history = History(**stored)
+        is_new = ~np.isin(image_ids(dataset.validation.images), history.trained)
+        return replace(dataset, validation=dataset.validation.take(is_new), history=history)
 
     def _file(self, name: str) -> Path:
         if not (self.folder / name).exists():

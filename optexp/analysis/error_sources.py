@@ -67,7 +67,7 @@ SOURCES = (
         tuple(quarters / 4 for quarters in range(25, 1, -1)),
         ideal=2 * math.pi,
         exponent=2 / 3,
-        suits=lambda layer: layer.slm.mode == "phase" and not layer.slm.lut,
+        suits=lambda layer: layer.slm.modulation.is_phase_only and not layer.slm.lut,
     ),
     Source("crosstalk_px", "crosstalk σ", "px", _ladder(0.1, 10)),
     Source("fill_factor", "fill factor", "", (0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.3, 0.1), ideal=1.0),

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from optexp.experiment.schema import Stage
+from optexp.optics.settings.panel import Modulation
 from optexp.runs.loaded import LoadedRun
 from optexp.support.errors import BadInput
 from optexp.support.figures import new_figure, save_figure
@@ -60,7 +61,7 @@ def _strips(run: LoadedRun, stage: Stage, inputs: np.ndarray, outputs: np.ndarra
     strips = [
         Strip([f"input, channel {channel}" for channel in channels], planes, "field amplitude (a.u.)"),
         Strip([f"Fourier plane, channel {c}" for c in channels], list(power_db), "intensity (dB)", "filter px", True),
-        *_panel_strips(layer.slm.mode, [f"SLM: {title}" for title in pair_titles], on_panel),
+        *_panel_strips(layer.slm.modulation, [f"SLM: {title}" for title in pair_titles], on_panel),
         Strip([f"impulse response, filter {f}" for f in filters], responses, "|response|", "lag, px", True),
         Strip(
             [f"camera: {pair_titles[f]}" if is_per_channel else f"camera, filter {f}" for f in filters],
@@ -74,12 +75,14 @@ def _strips(run: LoadedRun, stage: Stage, inputs: np.ndarray, outputs: np.ndarra
     return strips
 
 
-def _panel_strips(mode: str, titles: list[str], shown: list[np.ndarray]) -> list[Strip]:
+def _panel_strips(modulation: Modulation, titles: list[str], shown: list[np.ndarray]) -> list[Strip]:
     cyclic = {"cmap": "twilight", "vmin": 0, "vmax": 2 * math.pi}
     phase = Strip(titles, [np.angle(t) % (2 * math.pi) for t in shown], "phase (rad)", "filter px", True, cyclic)
-    values = [np.abs(t) if mode == "complex" else t.real for t in shown]
+    values = [np.abs(t) if modulation.phase else t.real for t in shown]
     amplitude = Strip(titles, values, "transmission", "filter px", True)
-    return {"phase": [phase], "binary_phase": [phase], "complex": [amplitude, phase]}.get(mode, [amplitude])
+    if modulation.is_phase_only or (modulation.is_binary and modulation.is_signed):
+        return [phase]
+    return [amplitude, phase] if modulation.phase else [amplitude]
 
 
 def _sheet(strips: list[Strip]) -> Figure:

@@ -1,7 +1,5 @@
 """Trained weights on given hardware: exposure, accuracy over devices, and optical efficiency."""
 
-from collections.abc import Iterator
-
 import keras
 import numpy as np
 import tensorflow as tf
@@ -10,11 +8,11 @@ from keras import ops
 from optexp.data.dataset import Dataset, Preprocessing, Split
 from optexp.experiment.network import build_network
 from optexp.experiment.schema import Config
+from optexp.experiment.tap import sample_batches, tap
 from optexp.layers.exposure import MEMORY_BATCHES
 from optexp.layers.optical import Conv2DOptical
 from optexp.layers.walking import copy_weights, optical_layers
-
-MAX_SAMPLE_BATCH = 32
+from optexp.numerics.arrays import BATCH_LAST, Tensor
 
 
 class Classifier:
@@ -62,35 +60,23 @@ def on_hardware(trained: keras.Model, trained_config: Config, config: Config, da
     if stale:
         exposing = {name for name, _ in stale}
         for light in sample_batches(config, dataset, MEMORY_BATCHES):
-            for name in names[: names.index(stale[-1][0]) + 1]:
-                layer = model.get_layer(name)
-                light = layer(light, training=True) if name in exposing else layer(light)
+            for _ in tap(model, light, learning=exposing):
+                pass
     return model
 
 
 def efficiencies(model: keras.Model, config: Config, dataset: Dataset) -> dict[str, float]:
     """Each optical layer's share of its input light that reaches the detector, on training images."""
     (light,) = sample_batches(config, dataset, 1)
-    shares = {}
-    for name in config.layers:
-        layer = model.get_layer(name)
-        if isinstance(layer, Conv2DOptical):
-            shares[name] = _efficiency(layer, light)
-        light = layer(light)
-    return shares
+    return {
+        layer.name: _efficiency(layer, inputs)
+        for layer, inputs in tap(model, light)
+        if isinstance(layer, Conv2DOptical)
+    }
 
 
-def _efficiency(layer: Conv2DOptical, light: tf.Tensor) -> float:
-    """Light is split evenly among the filters, and a passive combiner passes 1/C of C channels' power."""
-    at_gain = sum(ops.sum(field.power(), axis=(0, 1, 3)) for field in layer.fields(light, *layer.draws(False)))
-    if layer.optics.bias == "attenuator":
-        at_gain = at_gain * ops.square(layer.bias)
-    combined = light.shape[3] if layer.optics.channel_sum == "coherent" else 1
-    offered = float(ops.sum(ops.square(light))) * float(layer.fourier_filter().gain) ** 2 * combined
-    return float(ops.mean(at_gain)) / offered if offered else 0.0
-
-
-def sample_batches(config: Config, dataset: Dataset, count: int) -> Iterator[tf.Tensor]:
-    size = min(config.train.batch_size, MAX_SAMPLE_BATCH)
-    for chosen in np.random.default_rng(0).integers(len(dataset.train.labels), size=(count, size)):
-        yield ops.convert_to_tensor(dataset.preprocessing.amplitudes(dataset.train.images[chosen]))
+def _efficiency(layer: Conv2DOptical, light: Tensor) -> float:
+    correlator = layer.correlator()
+    detected = correlator.detected_power(ops.transpose(light, BATCH_LAST), correlator.blocks(*layer.draws(False)))
+    offered = float(ops.sum(ops.square(light))) * float(correlator.fourier_filter().gain) ** 2
+    return float(detected) / offered if offered else 0.0

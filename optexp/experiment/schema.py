@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from optexp.data.settings import Data
-from optexp.optics.footprint import require_layer_fits
 from optexp.optics.geometry import Geometry, size_text
+from optexp.optics.layouts import Layout, layout_of
 from optexp.optics.settings import SLM, Convolution, Optics
-from optexp.support.errors import BadInput
+from optexp.support.errors import BadInput, named
 from optexp.support.memory import require_memory
 from optexp.support.settings import Count, Integer, Positive, ProperShare, Seed, Settings
 
@@ -58,13 +59,21 @@ class Train(Settings):
         return self.epochs * math.ceil(images / self.batch_size)
 
 
-class Stage(NamedTuple):
+@dataclass(frozen=True)
+class Stage:
     """A layer in its place in the network."""
 
     name: str
     layer: Layer
-    geometry: Geometry
-    channels: int
+    layout: Layout
+
+    @property
+    def geometry(self) -> Geometry:
+        return self.layout.geometry
+
+    @property
+    def channels(self) -> int:
+        return self.layout.channels
 
 
 class Config(Settings):
@@ -112,22 +121,18 @@ class Config(Settings):
         """The layers with their sizes, or BadInput if one does not fit its input."""
         size, channels, stages = image_shape[:2], image_shape[2], []
         for name, layer in self.layers.items():
-            try:
-                stages.append(Stage(name, layer, layer.geometry(size, layer.grid), channels))
-            except BadInput as error:
-                raise BadInput(f"{name}: {error}") from None
-            size, channels = stages[-1].geometry.output, layer.filters
+            with named(name):
+                stages.append(Stage(name, layer, layout_of(layer, layer, size, channels)))
+                size, channels = stages[-1].geometry.output, layer.filters
         if self.model.pooling != "none" and min(size) < 2:
             raise BadInput(f"the last layer's {size_text(size)} output is too small to pool: set model.pooling=none")
         return stages
 
     def require_memory(self, image_shape: tuple[int, int, int]) -> None:
         stages = self.stages(image_shape)
-        for name, layer, geometry, channels in stages:
-            try:
-                require_layer_fits(layer.active(channels), geometry, channels, layer.filters, self.train.batch_size)
-            except BadInput as error:
-                raise BadInput(f"{name}: {error}") from None
+        for stage in stages:
+            with named(stage.name):
+                stage.layout.require_memory(self.train.batch_size)
         features = math.prod(stages[-1].geometry.output) * stages[-1].layer.filters
         features //= 1 if self.model.pooling == "none" else 4
         remedy = "lower data.image_size, model.dense_units or the last layer's filters, or raise its strides"

@@ -11,8 +11,9 @@ import numpy as np
 import tensorflow as tf
 
 from optexp.data.dataset import Dataset
-from optexp.experiment.evaluation import Classifier, sample_batches
+from optexp.experiment.evaluation import Classifier
 from optexp.experiment.schema import Config, Train
+from optexp.experiment.tap import sample_batches, tap
 
 WARM_UP_SHARE = 0.05  # of a cosine schedule
 UNTIMED_STEPS = 3  # they trace the graph and fill the allocator
@@ -83,11 +84,10 @@ def train(model: keras.Model, config: Config, dataset: Dataset, report: Report) 
 def _scale_start(model: keras.Model, config: Config, dataset: Dataset, output_rms: float) -> None:
     """Scale each kernel to give this output. A panel that passes much DC would start far too bright."""
     (light,) = sample_batches(config, dataset, 1)
-    for name, settings in config.layers.items():
-        layer = model.get_layer(name)
-        if found_rms := float(tf.sqrt(tf.reduce_mean(tf.square(layer(light))))):
+    for layer, inputs in tap(model, light):
+        settings = config.layers.get(layer.name)
+        if settings and (found_rms := float(tf.sqrt(tf.reduce_mean(tf.square(layer(inputs)))))):
             layer.kernel.assign(layer.kernel * (output_rms / found_rms) ** (0.5 if settings.activation == "sru" else 1))
-        light = layer(light)
 
 
 def _batches(dataset: Dataset, recipe: Train, random: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:

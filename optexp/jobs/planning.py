@@ -63,7 +63,7 @@ def _job(kind: str, config: Config, edits: Sequence[Edit], dataset: Dataset, che
 
 
 def describe(stage: Stage) -> str:
-    name, layer, geometry, channels = stage
+    name, layer, geometry, channels = stage.name, stage.layer, stage.geometry, stage.channels
     parts = [f"{layer.type}, {channels}→{layer.filters} {size_text(layer.kernel_size)}"]
     if layer.is_optical:
         limits = [f"{key}={as_text(value)}" for key, value in layer.slm.changed().items() if key != "mode"]

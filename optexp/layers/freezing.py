@@ -25,8 +25,8 @@ class FrozenConv2DOptical(Conv2DOptical):
         super().build(input_shape)
         _, height, width, channels = input_shape
         self.input_spec = keras.InputSpec(shape=(None, height, width, channels))
-        rows, columns = self.geometry()
-        shape = (rows.half, columns.grid, 2 * self.filters * self.optics.filters_per_output, 2 * channels)
+        rows, columns = self.layout().geometry
+        shape = (rows.half, columns.grid, 2 * self.layout().filters, 2 * channels)
         parts = 1 if self.active_optics.is_hermitian else 2
         self.spectra = [self._add_state(f"spectra_{part}", shape) for part in range(parts)]
 

@@ -8,26 +8,22 @@ import keras
 import numpy as np
 from keras import ops
 
+from optexp.layers import arguments
 from optexp.layers.exposure import STATE_SHAPE, Exposure
-from optexp.numerics.arrays import Complex, Tensor
+from optexp.numerics.arrays import BATCH_FIRST, BATCH_LAST, Complex, Tensor
 from optexp.numerics.draws import Draws
-from optexp.optics import correlator
+from optexp.optics import propagation
+from optexp.optics.correlators import Correlator, correlator_of
 from optexp.optics.filters import Filter
-from optexp.optics.footprint import require_layer_fits
-from optexp.optics.geometry import Geometry
+from optexp.optics.geometry import Size
 from optexp.optics.input_panel import show_input
+from optexp.optics.layouts import Layout, layout_of
 from optexp.optics.readout import read_out
 from optexp.optics.settings import SLM, Convolution, Noise, Optics
 from optexp.support.errors import BadInput
 
-BATCH_LAST, BATCH_FIRST = (1, 2, 3, 0), (3, 0, 1, 2)
 PASSES_PER_DEVICE = 2**18
 UNUSED_DRAWS = Draws("unused", 0)
-WEIGHT_OPTIONS = {
-    "initializer": keras.initializers,
-    "regularizer": keras.regularizers,
-    "constraint": keras.constraints,
-}
 
 
 @keras.saving.register_keras_serializable("optexp")
@@ -87,17 +83,18 @@ class Conv2DOptical(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(activity_regularizer=activity_regularizer, **kwargs)
-        _refuse_unsupported(data_format, dilation_rate, groups, self.compute_dtype)
+        arguments.refuse_unsupported(data_format, dilation_rate, groups, self.compute_dtype)
         self.convolution = Convolution.checked(
             {"filters": filters, "kernel_size": kernel_size, "strides": strides, "padding": padding.lower()}
         )
-        self.filters, self.kernel_size, self.strides, self.padding = dict(self.convolution).values()
+        self.filters, self.kernel_size = self.convolution.filters, self.convolution.kernel_size
+        self.strides, self.padding = self.convolution.strides, self.convolution.padding
         self.optics = Optics.checked(
             {
                 "slm": {"mode": slm} if isinstance(slm, str) else slm,
                 "noise": noise or {},
-                "activation": _activation_name(activation),
-                "bias": _bias_mode(use_bias, bias_mode),
+                "activation": arguments.activation_name(activation),
+                "bias": arguments.bias_mode(use_bias, bias_mode),
                 "channel_sum": channel_sum,
                 "differential": differential,
                 "gain": gain,
@@ -108,8 +105,8 @@ class Conv2DOptical(keras.layers.Layer):
         self.use_bias = self.optics.bias != "none"
         if bias_constraint is not None and self.optics.bias in ("attenuator", "dc"):
             raise BadInput(f"a {self.optics.bias} bias is already held in [0, 1]: drop bias_constraint")
-        self._kernel_options = _weight_options(kernel_initializer, kernel_regularizer, kernel_constraint)
-        self._bias_options = _weight_options(bias_initializer, bias_regularizer, bias_constraint)
+        self._kernel_options = arguments.weight_options(kernel_initializer, kernel_regularizer, kernel_constraint)
+        self._bias_options = arguments.weight_options(bias_initializer, bias_regularizer, bias_constraint)
         self.seed = random.getrandbits(31) if seed is None else seed
         self.input_spec = keras.InputSpec(ndim=4)
         # Used as counters: they are state on every back end, yet not saved with the weights.
@@ -120,15 +117,16 @@ class Conv2DOptical(keras.layers.Layer):
         batch, height, width, channels = input_shape
         self.input_spec = keras.InputSpec(ndim=4, axes={-1: channels})
         self.active_optics = self.optics.active(channels)
-        self.image_size = (height, width)
+        self.image_size, self.channels = (height, width), channels
         if height and width:
-            require_layer_fits(self.active_optics, self.geometry(), channels, self.filters, batch or 1)
+            self.layout().require_memory(batch or 1)
         filters = self.filters * self.optics.filters_per_output
-        shape, options = (*self.kernel_size, channels, filters), dict(self._kernel_options)
+        shape: tuple[int, ...] = (*self.kernel_size, channels, filters)
+        options = dict(self._kernel_options)
         if self.optics.weight_domain == "fourier":
             self.input_spec = keras.InputSpec(shape=(None, height, width, channels))
             options["initializer"] = self._spectrum_initializer(shape)
-            shape = (2, *self.geometry().grid, filters, channels)
+            shape = (2, *self.layout().geometry.grid, filters, channels)
         self.kernel = self.add_weight(name="kernel", shape=shape, **options)
         self.bias = self._add_bias(filters) if self.use_bias else None
         self.camera_exposure = self._add_state("camera_exposure") if self.optics.noise.has_camera else None
@@ -137,8 +135,8 @@ class Conv2DOptical(keras.layers.Layer):
     def _spectrum_initializer(self, kernel_shape: tuple[int, ...]) -> Any:
         def initialize(shape: Any, dtype: Any = None) -> Tensor:
             kernel = self._kernel_options["initializer"](kernel_shape, dtype=dtype)
-            wanted = correlator.wanted_filter(kernel, self.geometry(), half=False)
-            wanted = correlator.without_rounding_noise(wanted, kernel)
+            wanted = propagation.wanted_filter(kernel, self.layout().geometry, half=False)
+            wanted = propagation.without_rounding_noise(wanted, kernel)
             return ops.stack([wanted.re, wanted.imag])
 
         return initialize
@@ -153,21 +151,27 @@ class Conv2DOptical(keras.layers.Layer):
     def _add_state(self, name: str, shape: tuple[int, ...] = STATE_SHAPE) -> Any:
         return self.add_weight(name=name, shape=shape, initializer="zeros", trainable=False)
 
-    def geometry(self, image_size: tuple[int, int] | None = None) -> Geometry:
+    def layout(self, image_size: Size | None = None) -> Layout:
+        """The correlator's sizes, frames and demands, for this size of input or the one that it was built for."""
         height, width = image_size or self.image_size
         if height is None or width is None:
             raise BadInput(f"{self.name} needs the input's height and width: they set the SLM's grid")
-        return self.convolution.geometry((height, width), self.optics.grid)
+        return layout_of(self.optics, self.convolution, (height, width), self.channels)
 
-    def fourier_filter(self, image_size: tuple[int, int] | None = None, half: bool = False) -> Filter:
+    def correlator(self, image_size: Size | None = None) -> Correlator:
+        """The light path with the present weights."""
+        return correlator_of(self.layout(image_size), ops.convert_to_tensor(self.kernel), self.bias)
+
+    def fourier_filter(self) -> Filter:
         """The wanted filter, what the panel shows of it, and the gain."""
-        return Filter(ops.convert_to_tensor(self.kernel), self.active_optics, self.geometry(image_size), half)
+        return self.correlator().fourier_filter()
 
     def select_device(self, number: int) -> None:
         """Evaluate on this draw of the per-device errors, and restart the per-image noise."""
         self.device_and_passes.state.assign(np.array([number, 0]))
 
     def selected_device(self) -> Draws:
+        """The draws behind the per-device errors."""
         return Draws(f"{self.seed}/device", self.device_and_passes.state[0])
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
@@ -187,21 +191,12 @@ class Conv2DOptical(keras.layers.Layer):
 
     def fields(self, inputs: Tensor, device: Draws, step: Draws) -> Iterable[Complex]:
         """The light behind the second lens, as (row, column, filter, batch): one field per detection."""
-        if self.active_optics.is_plain_correlation:
-            field = ops.conv(inputs, self.kernel, self.strides, self.padding, "channels_last")
-            return [Complex(ops.transpose(field, BATCH_LAST))]
         size = (inputs.shape[1], inputs.shape[2])
-        images, blocks = ops.transpose(inputs, BATCH_LAST), self.blocks(size, device, step)
-        if self.optics.channel_sum == "intensity":
-            return correlator.channel_fields(images, blocks, self.geometry(size))
-        return [correlator.coherent_field(images, blocks, self.geometry(size))]
+        return self.correlator(size).fields(ops.transpose(inputs, BATCH_LAST), self.blocks(size, device, step))
 
-    def blocks(self, image_size: tuple[int, int], device: Draws, step: Draws) -> list[Tensor]:
+    def blocks(self, image_size: Size, device: Draws, step: Draws) -> list[Tensor]:
         """The filters, ready for the correlator."""
-        hermitian = self.active_optics.is_hermitian
-        dc_loss = self.bias if self.optics.bias == "dc" else None
-        response = self.fourier_filter(image_size, half=hermitian).response(dc_loss, device, step)
-        return correlator.real_blocks(response, self.geometry(image_size), hermitian)
+        return self.correlator(image_size).blocks(device, step)
 
     def draws(self, training: bool) -> tuple[Draws, Draws]:
         """The draws for this pass's device and for the pass itself. Training meets a new device each step."""
@@ -231,46 +226,19 @@ class Conv2DOptical(keras.layers.Layer):
         return ops.subtract(*ops.split(output, 2, filter_axis)) if self.optics.differential else output
 
     def compute_output_shape(self, input_shape: tuple[Any, ...]) -> tuple[Any, ...]:
-        batch, height, width, _ = input_shape
-        size = self.geometry((height, width)).output if height and width else (None, None)
+        batch, height, width, channels = input_shape
+        size: tuple[int | None, int | None] = (None, None)
+        if height and width:
+            size = layout_of(self.optics, self.convolution, (height, width), channels).geometry.output
         return (batch, *size, self.filters)
 
     def get_config(self) -> dict[str, Any]:
         optics = self.optics.model_dump(mode="json")
         optics["bias_mode"] = optics.pop("bias")
         weight_options = {
-            f"{weight}_{option}": WEIGHT_OPTIONS[option].serialize(value)
+            f"{weight}_{option}": arguments.WEIGHT_OPTIONS[option].serialize(value)
             for weight, options in (("kernel", self._kernel_options), ("bias", self._bias_options))
             for option, value in options.items()
             if value is not None
         }
         return super().get_config() | dict(self.convolution) | optics | weight_options | {"seed": self.seed}
-
-
-def _refuse_unsupported(data_format: str | None, dilation_rate: Any, groups: int, dtype: str) -> None:
-    supported = {
-        "data_format='channels_last'": (data_format or keras.config.image_data_format()) == "channels_last",
-        "dilation_rate=1": np.all(np.equal(dilation_rate, 1)),
-        "groups=1": groups == 1,
-        "dtype='float32'": dtype == "float32",
-    }
-    for option, is_met in supported.items():
-        if not is_met:
-            raise BadInput(f"Conv2DOptical supports only {option}")
-
-
-def _activation_name(activation: Any) -> Any:
-    name = getattr(activation, "__name__", activation)
-    return "real" if name in (None, "linear") else name
-
-
-def _bias_mode(use_bias: bool | None, bias_mode: str | None) -> str:
-    if bias_mode is None:
-        return "additive" if use_bias is None or use_bias else "none"
-    if use_bias is not None and use_bias != (bias_mode != "none"):
-        raise BadInput(f"use_bias={use_bias} contradicts bias_mode={bias_mode!r}: give only one")
-    return bias_mode
-
-
-def _weight_options(*values: Any) -> dict[str, Any]:
-    return {name: kind.get(value) for (name, kind), value in zip(WEIGHT_OPTIONS.items(), values, strict=True)}

@@ -9,6 +9,7 @@ import numpy as np
 from keras import ops
 
 Tensor = Any  # whatever Keras's back end uses
+BATCH_LAST, BATCH_FIRST = (1, 2, 3, 0), (3, 0, 1, 2)  # between Keras's order and (row, column, channel, batch)
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""The physics, as functions on arrays. `settings`, `lut`, `geometry` and `footprint` need no Keras."""
+"""The physics, as functions on arrays. `settings`, `lut`, `geometry` and `layouts` need no Keras."""

@@ -8,7 +8,7 @@ from keras import ops
 
 from optexp.numerics.arrays import Complex, Tensor, constant, reciprocal, root
 from optexp.numerics.draws import Draws
-from optexp.optics import correlator, slm
+from optexp.optics import propagation, slm
 from optexp.optics.bench_errors import disturbed_transmission
 from optexp.optics.geometry import Geometry
 from optexp.optics.settings import Optics
@@ -28,7 +28,7 @@ class Filter:
         """G."""
         if self.optics.weight_domain == "fourier":
             return Complex(*ops.unstack(self.weights))
-        return correlator.wanted_filter(self.weights, self.geometry, self.half)
+        return propagation.wanted_filter(self.weights, self.geometry, self.half)
 
     @cached_property
     def wanted_rms(self) -> Tensor:
@@ -41,7 +41,7 @@ class Filter:
         """mode(G)."""
         wanted = self.wanted
         if self.optics.weight_domain == "spatial":
-            wanted = correlator.without_rounding_noise(wanted, self.weights)
+            wanted = propagation.without_rounding_noise(wanted, self.weights)
         return slm.target(wanted, self.wanted_rms, self.optics.slm)
 
     @cached_property
@@ -60,7 +60,7 @@ class Filter:
             return self.optics.gain
         if self.drive.amplitude is None and not panel.zero_order:  # then |T| is the same everywhere
             return self.wanted_rms / panel.fill_factor
-        return self.wanted_rms * reciprocal(root(correlator.grid_mean(self.shown.power(), self.geometry)))
+        return self.wanted_rms * reciprocal(root(propagation.grid_mean(self.shown.power(), self.geometry)))
 
     def response(self, dc_loss: Tensor | None, device: Draws, step: Draws) -> Complex:
         """gain·T, with the bench's errors and the attenuator on the zero frequency."""

@@ -15,6 +15,7 @@ LARGEST_MATRIX_GRID_PX = 300  # beyond this side the FFT wins
 
 
 def phasors(first: np.ndarray, second: np.ndarray, period: int) -> np.ndarray:
+    """exp(2πi·first·second/period), for every pair."""
     return np.exp(2j * math.pi * (np.outer(first, second) % period) / period)
 
 
@@ -29,11 +30,13 @@ def to_fourier_plane(images: Tensor, geometry: Geometry) -> Tensor:
     channels = images.shape[2]
     if max(geometry.grid) > LARGEST_MATRIX_GRID_PX:
         return _forward_fft(images, geometry)
-    row_dft = phasors(np.arange(rows.half), -np.arange(rows.size), rows.grid)
-    column_dft = phasors(np.arange(columns.grid), -np.arange(columns.size), columns.grid)
-    by_row = matmul_along(0, constant(np.stack([row_dft.real, row_dft.imag], 1).reshape(-1, rows.size)), images)
-    by_row = ops.reshape(by_row, (rows.half, 2 * columns.size, -1))
-    spectrum = ops.matmul(constant(_real_form(column_dft).transpose(1, 0, 2, 3).reshape(2 * columns.grid, -1)), by_row)
+    row_dft = phasors(np.arange(rows.half), -np.arange(rows.size), rows.grid)  # (row frequency, row)
+    column_dft = phasors(np.arange(columns.grid), -np.arange(columns.size), columns.grid)  # (frequency, column)
+    row_matrix = np.stack([row_dft.real, row_dft.imag], 1).reshape(-1, rows.size)  # (row frequency·part, row)
+    column_matrix = _real_form(column_dft).transpose(1, 0, 2, 3).reshape(2 * columns.grid, -1)
+    by_row = matmul_along(0, constant(row_matrix), images)
+    by_row = ops.reshape(by_row, (rows.half, 2 * columns.size, -1))  # (row frequency, part·column, channel·batch)
+    spectrum = ops.matmul(constant(column_matrix), by_row)  # (row frequency, column frequency·part, channel·batch)
     return ops.reshape(spectrum, (rows.half, columns.grid, 2 * channels, -1))
 
 
@@ -45,14 +48,11 @@ def to_detector(spectrum: Tensor, geometry: Geometry) -> Tensor:
         return _inverse_fft(spectrum, geometry)
     column_dft = phasors(np.array(columns.samples), np.arange(columns.grid), columns.grid) / columns.grid
     row_dft = phasors(np.array(rows.samples), np.arange(rows.half), rows.grid) * row_weights(rows)
-    by_column = ops.matmul(
-        constant(_real_form(column_dft).transpose(0, 1, 3, 2).reshape(-1, 2 * columns.grid)),
-        ops.reshape(spectrum, (rows.half, 2 * columns.grid, -1)),
-    )
-    field = ops.matmul(
-        constant(np.stack([row_dft.real, -row_dft.imag], 2).reshape(-1, 2 * rows.half)),
-        ops.reshape(by_column, (2 * rows.half, -1)),
-    )
+    column_matrix = _real_form(column_dft).transpose(0, 1, 3, 2).reshape(-1, 2 * columns.grid)
+    row_matrix = np.stack([row_dft.real, -row_dft.imag], 2).reshape(-1, 2 * rows.half)  # keeps only the real part
+    spectrum = ops.reshape(spectrum, (rows.half, 2 * columns.grid, -1))  # (row frequency, frequency·part, filter·batch)
+    by_column = ops.matmul(constant(column_matrix), spectrum)  # (row frequency, part·column, filter·batch)
+    field = ops.matmul(constant(row_matrix), ops.reshape(by_column, (2 * rows.half, -1)))  # (row, column·filter·batch)
     return ops.reshape(field, (*geometry.output, filters, -1))
 
 

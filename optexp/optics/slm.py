@@ -30,7 +30,7 @@ def target(wanted: Complex, wanted_rms: Tensor, slm: SLM) -> Drive:
     if slm.is_binary:
         surrogate = wanted.re * ops.stop_gradient(reciprocal(wanted_rms))
         is_on = straight_through(indicator(wanted.re >= 0), surrogate * 0.5)
-        return Drive(2.0 * is_on - 1.0 if slm.mode == "binary_phase" else is_on)
+        return Drive(2.0 * is_on - 1.0 if slm.modulation.is_signed else is_on)
     amplitude = wanted.re if slm.mode == "real" else wanted.magnitude()
     amplitude = amplitude * reciprocal(ops.max(ops.abs(amplitude)))
     return Drive(amplitude, wanted.angle() if slm.mode == "complex" else None)
@@ -81,16 +81,12 @@ def wrapped(phase_rad: Tensor) -> Tensor:
 
 
 def amplitude_level(amplitude: Tensor, slm: SLM) -> Tensor:
-    return ops.round((amplitude * 0.5 + 0.5 if _is_signed(slm) else amplitude) * _top_level(slm))
+    return ops.round((amplitude * 0.5 + 0.5 if slm.modulation.is_signed else amplitude) * _top_level(slm))
 
 
 def amplitude_of_level(level: Tensor, slm: SLM) -> Tensor:
     share = level / _top_level(slm)
-    return 2.0 * share - 1.0 if _is_signed(slm) else share
-
-
-def _is_signed(slm: SLM) -> bool:
-    return slm.mode in ("real", "binary_phase")
+    return 2.0 * share - 1.0 if slm.modulation.is_signed else share
 
 
 def _top_level(slm: SLM) -> int:

@@ -23,7 +23,8 @@ def speckled(field: Complex, noise: Noise, draws: Draws) -> Complex:
 def _grainy(white: Tensor, grain_px: float) -> Tensor:
     """Keep the variance, and make the intensity's autocorrelation `grain_px` wide at half height."""
     for axis in (0, 1):
-        lags = np.subtract.outer(*2 * [np.arange(white.shape[axis])])
+        places = np.arange(white.shape[axis])
+        lags = np.subtract.outer(places, places)
         values, vectors = np.linalg.eigh(0.5 ** (2 * (lags / grain_px) ** 2))
         white = matmul_along(axis, constant(vectors * np.sqrt(values.clip(0)) @ vectors.T), white)
     return white

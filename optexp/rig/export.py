@@ -69,7 +69,8 @@ def _quantised(trained: LoadedRun, options: ExportOptions) -> LoadedRun:
 
 
 def _optical_entry(run: LoadedRun, layout: PanelLayout, folder: Path) -> dict[str, Any]:
-    name, settings, geometry, channels = layout.stage
+    stage = layout.stage
+    name, settings, geometry, channels = stage.name, stage.layer, stage.geometry, stage.channels
     layer = run.model.get_layer(name)
     filters, frames = layer.fourier_filter(), []
     count = channels * settings.filters * settings.filters_per_output * len(layout.levels())
@@ -99,10 +100,10 @@ def _optical_entry(run: LoadedRun, layout: PanelLayout, folder: Path) -> dict[st
             "size_px": layout.size,
         },
         "input_pitch_um": layout.input_pitch_um,
-        "frames_per_image": demands.frames_per_image(layout.stage),
+        "frames_per_image": stage.layout.frames_per_image,
         "levels": layout.levels(),
         "frames": frames,
-        "extra_hardware": demands.extra_hardware(run, layout.stage),
+        "extra_hardware": stage.layout.extra_hardware(run.input_is_signed[name]),
     }
 
 

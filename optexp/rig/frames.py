@@ -101,7 +101,7 @@ class PanelLayout:
     def levels(self) -> dict[str, Any]:
         """What each grey code does to the light."""
         slm, table = self.stage.layer.slm, {}
-        if slm.mode != "phase":
+        if slm.modulation.amplitude:
             codes = np.arange(2 ** (slm.bits or 1))
             table["amplitude"] = {"code": codes.tolist(), "amplitude": panel.amplitude_of_level(codes, slm).tolist()}
         if slm.has_phase_response:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from keras import ops
 from optexp.data.dataset import Dataset
 from optexp.experiment.evaluation import Classifier, on_hardware
 from optexp.experiment.schema import Config, Stage
+from optexp.experiment.tap import tap
 from optexp.optics.readout import clean_frames
 from optexp.optics.settings import Noise
 from optexp.runs.files import RunFiles
@@ -62,11 +64,12 @@ class LoadedRun:
 
     def light(self, images: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """Each convolution's input and output."""
-        passed, light = {}, self.dataset.preprocessing.amplitudes(images)
-        for name in self.config.layers:
-            passed[name] = light, ops.convert_to_numpy(self.model.get_layer(name)(light))
-            light = passed[name][1]
-        return passed
+        tapped = tap(self.model, ops.convert_to_tensor(self.dataset.preprocessing.amplitudes(images)))
+        return {
+            layer.name: (ops.convert_to_numpy(inputs), ops.convert_to_numpy(outputs))
+            for (layer, inputs), (_, outputs) in pairwise(tapped)
+            if layer.name in self.config.layers
+        }
 
     def camera_frames(self, name: str, light: np.ndarray) -> np.ndarray:
         """A perfect detector's (image, detection, row, column, filter); an intensity sum detects each channel."""

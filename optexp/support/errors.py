@@ -1,6 +1,7 @@
 """How bad input is worded."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -13,3 +14,12 @@ def not_among(kind: str, name: str, choices: Iterable[str]) -> BadInput:
     closest = get_close_matches(name, choices, n=1)
     hint = f" Did you mean {closest[0]}?" if closest else ""
     return BadInput(f"unknown {kind} '{name}'.{hint} Choices: {', '.join(choices)}")
+
+
+@contextmanager
+def named(culprit: str) -> Iterator[None]:
+    """Start the message of any BadInput with what it is about."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{culprit}: {error}") from None

@@ -1,5 +1,6 @@
 """The base of all settings, and the kinds of number that they hold."""
 
+import inspect
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -31,7 +32,19 @@ Pair = Annotated[tuple[Count, Count], BeforeValidator(_doubled)]
 class Settings(BaseModel):
     """Immutable, checked settings that refuse a name they do not know."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid", use_attribute_docstrings=True)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """List each setting's meaning in the class's docstring, where `help()` finds it."""
+        meanings = [f"    {name}: {meaning}" for name, meaning in cls.meanings().items() if meaning]
+        if meanings:
+            cls.__doc__ = "\n".join([inspect.cleandoc(cls.__doc__ or ""), "", "Attributes:", *meanings])
+
+    @classmethod
+    def meanings(cls) -> dict[str, str]:
+        """What the docstring under each setting says."""
+        return {name: " ".join((field.description or "").split()) for name, field in cls.model_fields.items()}
 
     @model_validator(mode="before")
     @classmethod
@@ -55,6 +68,7 @@ class Settings(BaseModel):
         return {name: value for name, value in self if value != fields[name].default}
 
     def replace(self, **changes: Any) -> Self:
+        """A checked copy with these changes."""
         return self.checked(dict(self) | changes)
 
 

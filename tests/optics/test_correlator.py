@@ -11,7 +11,7 @@ from slow_model import assert_close, built, random, run
 
 from optexp import SLM, Noise
 from optexp.benchmark.listing1 import Listing1Conv2D
-from optexp.optics import correlator, lenses
+from optexp.optics import lenses, propagation
 from optexp.optics.geometry import Geometry
 
 MODES = ["complex", "phase", "real", "amplitude", "binary_phase", "binary_amplitude"]
@@ -34,8 +34,8 @@ def as_function(layer):
 
 def engine(images, kernel, strides, padding, hermitian):
     geometry = Geometry.of(images.shape[1:3], kernel.shape[:2], strides, padding, None)
-    blocks = correlator.real_blocks(correlator.wanted_filter(kernel, geometry, hermitian), geometry, hermitian)
-    field = correlator.coherent_field(ops.transpose(images, (1, 2, 3, 0)), blocks, geometry)
+    blocks = propagation.real_blocks(propagation.wanted_filter(kernel, geometry, hermitian), geometry, hermitian)
+    field = propagation.coherent_field(ops.transpose(images, (1, 2, 3, 0)), blocks, geometry)
     return ops.transpose(field.re, (3, 0, 1, 2))
 
 

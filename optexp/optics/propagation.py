@@ -1,4 +1,4 @@
-"""The 4f correlator: lens, filter, lens.
+"""The arithmetic of the 4f correlator: lens, filter, lens.
 
 Images are (row, column, channel, batch) and filters (row, column, filter, channel). In that order each
 1-D DFT is one large real matrix product with the padding or the crop folded in, and the channel sum is a

@@ -1,0 +1,43 @@
+"""Conv2D's arguments, as an optical layer takes them."""
+
+from typing import Any
+
+import keras
+import numpy as np
+
+from optexp.support.errors import BadInput
+
+WEIGHT_OPTIONS = {
+    "initializer": keras.initializers,
+    "regularizer": keras.regularizers,
+    "constraint": keras.constraints,
+}
+
+
+def refuse_unsupported(data_format: str | None, dilation_rate: Any, groups: int, dtype: str) -> None:
+    supported = {
+        "data_format='channels_last'": (data_format or keras.config.image_data_format()) == "channels_last",
+        "dilation_rate=1": np.all(np.equal(dilation_rate, 1)),
+        "groups=1": groups == 1,
+        "dtype='float32'": dtype == "float32",
+    }
+    for option, is_met in supported.items():
+        if not is_met:
+            raise BadInput(f"Conv2DOptical supports only {option}")
+
+
+def activation_name(activation: Any) -> Any:
+    name = getattr(activation, "__name__", activation)
+    return "real" if name in (None, "linear") else name
+
+
+def bias_mode(use_bias: bool | None, bias_mode: str | None) -> str:
+    if bias_mode is None:
+        return "additive" if use_bias is None or use_bias else "none"
+    if use_bias is not None and use_bias != (bias_mode != "none"):
+        raise BadInput(f"use_bias={use_bias} contradicts bias_mode={bias_mode!r}: give only one")
+    return bias_mode
+
+
+def weight_options(*values: Any) -> dict[str, Any]:
+    return {name: kind.get(value) for (name, kind), value in zip(WEIGHT_OPTIONS.items(), values, strict=True)}

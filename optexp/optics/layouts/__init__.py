@@ -1,0 +1,14 @@
+"""The ways to build a correlator, each with its sizes, its frames and its demands. Needs no Keras."""
+
+from optexp.optics.geometry import Size
+from optexp.optics.layouts.layout import Layout
+from optexp.optics.layouts.separate import CombinerLayout, IntensityLayout
+from optexp.optics.settings import Convolution, Optics
+
+__all__ = ["CombinerLayout", "IntensityLayout", "Layout", "layout_of"]
+
+
+def layout_of(optics: Optics, convolution: Convolution, image_size: Size, channels: int) -> Layout:
+    """The one place where the settings choose a way."""
+    kind = IntensityLayout if optics.channel_sum == "intensity" else CombinerLayout
+    return kind(optics.active(channels), convolution, image_size, channels)

@@ -1,0 +1,7 @@
+"""What describes an optical layer's hardware, and which combinations make sense."""
+
+from optexp.optics.settings.light_path import Convolution, Optics
+from optexp.optics.settings.noise import Noise
+from optexp.optics.settings.panel import SLM, Bits
+
+__all__ = ["SLM", "Bits", "Convolution", "Noise", "Optics"]

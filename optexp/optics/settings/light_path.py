@@ -1,0 +1,108 @@
+"""One layer's shape, and its whole light path."""
+
+from typing import Any, Literal, Self
+
+from pydantic import ValidatorFunctionWrapHandler, field_validator, model_validator
+
+from optexp.optics.settings.noise import Noise
+from optexp.optics.settings.panel import SLM
+from optexp.support.settings import Count, Pair, Positive, Settings
+
+
+class Convolution(Settings):
+    """The shape of a convolution, as in Conv2D."""
+
+    filters: Count = 32
+    """Output channels."""
+    kernel_size: Pair = (3, 3)
+    """In pixels."""
+    strides: Pair = (1, 1)
+    """In pixels."""
+    padding: Literal["valid", "same"] = "valid"
+    """`valid` or `same`."""
+
+
+class Optics(Settings):
+    """One layer's whole light path."""
+
+    slm: SLM = SLM()
+    """The filter panel."""
+    noise: Noise = Noise()
+    """The bench's errors."""
+    activation: Literal["real", "relu", "sru", "magnitude"] = "real"
+    """The read-out of the field u: `real` (Re u), `relu`, `sru` (the intensity) or `magnitude` (its root)."""
+    bias: Literal["none", "additive", "attenuator", "dc"] = "additive"
+    """`additive`, `attenuator`, `dc` or `none`."""
+    channel_sum: Literal["coherent", "intensity"] = "coherent"
+    """`coherent` adds the channels' fields; `intensity` detects each channel alone."""
+    differential: bool = False
+    """Give each output two filters, and subtract their read-outs."""
+    gain: Literal["auto"] | Positive = "auto"
+    """`auto` keeps the kernel's rms response; a number multiplies the bare filter."""
+    grid: Pair | None = None
+    """Filter pixels, if more than the least that the input and the kernel need."""
+    weight_domain: Literal["spatial", "fourier"] = "spatial"
+    """`spatial` trains the kernel; `fourier` trains every filter pixel."""
+
+    @field_validator("gain", mode="wrap")
+    @classmethod
+    def _word_gain_fault(cls, gain: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(gain)
+        except ValueError:
+            raise ValueError(f"should be auto or a positive number, not {gain!r}") from None
+
+    @model_validator(mode="after")
+    def _check_read_out(self) -> Self:
+        if self.reads_field and self.channel_sum == "intensity":
+            raise ValueError(
+                f"channel_sum=intensity loses the field that activation={self.activation} reads: "
+                "use activation sru or magnitude, or channel_sum=coherent"
+            )
+        if self.reads_field and self.noise.camera_bits == 1:
+            raise ValueError("a signed read-out has one level at camera_bits=1: use 2 bits or more")
+        return self
+
+    @property
+    def reads_field(self) -> bool:
+        """Whether the read-out is interferometric, not a bare camera."""
+        return self.activation in ("real", "relu")
+
+    @property
+    def filters_per_output(self) -> int:
+        return 2 if self.differential else 1
+
+    @property
+    def output_is_signed(self) -> bool:
+        electronic_bias = self.channel_sum == "intensity" and self.bias == "additive"
+        return self.activation == "real" or self.differential or electronic_bias
+
+    def noise_without_effect(self, channels: int) -> set[str]:
+        is_idle = {
+            "phase_gain_error": not self.slm.has_phase_response,
+            "channel_phase_rad": self.channel_sum == "intensity" or channels == 1,
+            "speckle_grain_px": not self.noise.speckle,
+            "read_noise_e": self.reads_field,
+        }
+        return {name for name in is_idle if is_idle[name]}
+
+    def active(self, channels: int) -> Self:
+        """The same light path without the noise sources that have no physical effect on it."""
+        silenced = dict.fromkeys(self.noise_without_effect(channels), 0.0)
+        return self.replace(noise=self.noise.replace(**silenced))
+
+    @property
+    def filter_is_exact(self) -> bool:
+        """Whether gain·T is the wanted filter itself."""
+        return self.slm.is_ideal and self.gain == "auto" and not self.noise.disturbs_filter
+
+    @property
+    def is_hermitian(self) -> bool:
+        """Whether a real input gives a real field, so that half the spectrum is enough."""
+        return self.weight_domain == "spatial" and self.slm.keeps_symmetry and not self.noise.disturbs_filter
+
+    @property
+    def is_plain_correlation(self) -> bool:
+        """Whether the field at the detector is exactly a spatial correlation with the kernel."""
+        coherent = self.channel_sum == "coherent"
+        return self.filter_is_exact and self.weight_domain == "spatial" and self.bias != "dc" and coherent

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from optexp.experiment.schema import Config, Layer, Stage
+from optexp.experiment.schema import Config, Stage
+from optexp.experiment.settings import Layer
 from optexp.optics.settings import SLM
 
 ROUND_NUMBERS = [round(m * 10.0**e, 6) for e in range(-3, 6) for m in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)]

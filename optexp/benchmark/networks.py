@@ -14,8 +14,8 @@ from optexp.config.composer import Composer
 from optexp.data.loading import load_dataset
 from optexp.data.settings import Data
 from optexp.experiment.network import build_network
-from optexp.experiment.schema import Train
-from optexp.experiment.training import make_step
+from optexp.experiment.recipe import make_optimizer, make_step
+from optexp.experiment.settings import Train
 from optexp.layers.freezing import freeze
 
 DIGITAL, ROW_8, LISTING_1 = "row 1 (digital)", "row 8", "row 8 as the paper's Listing 1"
@@ -83,7 +83,7 @@ def _batch(size: int) -> tuple[tf.Tensor, tf.Tensor]:
 
 def _training_turn(model: keras.Model) -> Turn:
     recipe = Train()
-    step, batch = make_step(model, recipe, total_steps=1), _batch(recipe.batch_size)
+    step, batch = make_step(model, recipe, make_optimizer(model, recipe, total_steps=1)), _batch(recipe.batch_size)
     shares = tf.constant(np.full(recipe.batch_size, 1 / recipe.batch_size, np.float32))
     return timed(lambda: float(step(*batch, shares)[0]))
 

@@ -22,11 +22,15 @@ from omegaconf.errors import OmegaConfBaseException
 from optexp.config.choices import LAYER_GROUPS, TOP_GROUPS, choices
 from optexp.config.overrides import Edit, expand
 from optexp.experiment.schema import LAYER_NAMES, Config
+from optexp.experiment.settings import Electronics
 from optexp.optics.settings import Convolution
 from optexp.support.errors import BadInput, not_among
 from optexp.support.files import shipped_conf
 
 Tree = dict[str, Any]
+LAYER_SETS = ("layers", "optical")
+SHAPE_SETTINGS = (*Convolution.model_fields, *Electronics.model_fields, "trainable")
+DENSE_HEAD_SETTINGS = ("model.dense_units", "train.dense_dropout")
 COMPOSE_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError)
 
 # Without `_self_`, a file's own values win over its defaults list, which is what its author expects.
@@ -55,14 +59,19 @@ class Composer:
     def compose(self, edits: Sequence[Edit], stored: Config | None = None) -> Config:
         """The default config, or a stored one, with the edits made."""
         tree = stored.as_dict() if stored else self._defaults()
+        keeps_shapes = stored is not None or any(edit.key == "network" for edit in edits)
         for edit in sorted(edits, key=_precedence):
             for root in _roots(edit, tree):
-                self._apply(edit._replace(key=root + edit.key.removeprefix(edit.root)), tree, stored is not None)
+                self._apply(edit._replace(key=root + edit.key.removeprefix(edit.root)), tree, keeps_shapes)
         try:
             resolved = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)
         except OmegaConfBaseException as error:
             raise BadInput(first_lines(error)) from None
-        return Config.checked(resolved)
+        config = Config.checked(resolved)
+        for edit in edits:
+            if edit.key in DENSE_HEAD_SETTINGS and config.model.head != "dense":
+                raise BadInput(f"{edit}: model.head={config.model.head} has no hidden dense layer. Drop one of the two")
+        return config
 
     def _defaults(self) -> Tree:
         tree = self._load("config", None)
@@ -71,7 +80,7 @@ class Composer:
                 _merge(tree, key, value)
         return tree
 
-    def _apply(self, edit: Edit, tree: Tree, is_trained: bool) -> None:
+    def _apply(self, edit: Edit, tree: Tree, keeps_shapes: bool) -> None:
         *parents, name = re.split(r"[./]", edit.key)
         if "/" in edit.key and not _group(edit.key):
             raise not_among("group", edit.key, [f"{edit.root}/{group}" for group in LAYER_GROUPS])
@@ -85,10 +94,12 @@ class Composer:
             _merge(tree, name, edit.value)
         elif name in LAYER_NAMES and edit.value in ("none", None):
             tree[name] = None
+        elif name == "network":
+            tree |= dict.fromkeys(LAYER_NAMES) | self._pick("network", str(edit.value))
         else:
             picked = self._pick(_group(edit.key) or "", str(edit.value))
-            if is_trained and name in LAYER_NAMES and tree.get(name):  # the weights keep their shape on any preset
-                picked = {key: tree[name][key] for key in Convolution.model_fields} | picked
+            if keeps_shapes and name in LAYER_NAMES and tree.get(name):  # a preset changes only the hardware
+                picked = {key: tree[name][key] for key in SHAPE_SETTINGS if key in tree[name]} | picked
             tree[name] = picked
 
     def _pick(self, group: str, name: str) -> Any:
@@ -119,7 +130,7 @@ def _group(key: str) -> str | None:
     if key in TOP_GROUPS:
         return key
     root, *rest = re.split(r"[./]", key)
-    if root in (*LAYER_NAMES, "optical") and len(rest) <= 1 and set(rest) <= set(LAYER_GROUPS):
+    if root in (*LAYER_NAMES, *LAYER_SETS) and len(rest) <= 1 and set(rest) <= set(LAYER_GROUPS):
         return "/".join(["layer", *rest])
     return None
 
@@ -128,23 +139,32 @@ def _picks_a_file(edit: Edit) -> bool:
     return _group(edit.key) is not None and not isinstance(edit.value, dict)
 
 
-def _precedence(edit: Edit) -> int:
-    """Whatever the order on the command line: presets, then groups, then values; a layer's own after `optical`."""
-    is_own = edit.root != "optical"
+def _precedence(edit: Edit) -> tuple[int, int]:
+    """Whatever the order on the command line: a network, presets, groups, values; within each, the narrowest last."""
+    narrowness = LAYER_SETS.index(edit.root) if edit.root in LAYER_SETS else len(LAYER_SETS)
     if not _picks_a_file(edit):
-        return 5 + is_own
+        return 5, narrowness
+    if edit.key == "network":
+        return 0, 0
     if _group(edit.key) == "layer":
-        return 0 if is_own else 2
-    return 1 if is_own and _group(edit.key) == "layer/type" else 3 + is_own
+        return 3 if edit.root == "optical" else 1, narrowness  # it waits for all that say which layers are optical
+    return 2 if _group(edit.key) == "layer/type" and edit.root != "optical" else 4, narrowness
 
 
 def _roots(edit: Edit, tree: Tree) -> list[str]:
-    if edit.root != "optical":
+    """What the edit's first word stands for."""
+    if edit.root not in LAYER_SETS:
         return [edit.root]
     layers = {name: tree[name] for name in LAYER_NAMES if isinstance(tree.get(name), dict)}
+    if edit.root == "layers":
+        if not layers:
+            raise BadInput(f"{edit}: the network has no layer. Add one first, as in layer1=phase_sru")
+        return list(layers)
     if optical := [name for name, layer in layers.items() if layer.get("type") != "digital"]:
         return optical
-    raise NoOpticalLayer(f"{edit}: the network has no optical layer. Make one first, as in layer2/type=optical")
+    raise NoOpticalLayer(
+        f"{edit}: the network has no optical layer. Make one first, as in layer2/type=optical, or write `layers`"
+    )
 
 
 def _merge(tree: Tree, key: str, value: Any) -> None:

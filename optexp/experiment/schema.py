@@ -3,60 +3,20 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from optexp.data.settings import Data
-from optexp.optics.geometry import Geometry, size_text
+from optexp.experiment.settings import POOL_SIDE_PX, Head, Layer, Train
+from optexp.optics.geometry import Geometry, Size, size_text
 from optexp.optics.layouts import Layout, layout_of
-from optexp.optics.settings import SLM, Convolution, Optics
+from optexp.optics.settings import SLM
 from optexp.support.errors import BadInput, named
 from optexp.support.memory import require_memory
-from optexp.support.settings import Count, Integer, Positive, ProperShare, Seed, Settings
+from optexp.support.settings import Count, Seed, Settings
 
 LAYER_NAMES = tuple(f"layer{number}" for number in range(1, 9))
-
-
-class Layer(Optics, Convolution):
-    type: Literal["optical", "digital"] = "optical"
-
-    @model_validator(mode="after")
-    def _check_digital(self) -> Self:
-        if self.type == "optical":
-            return self
-        fixes = {"slm": "/slm=complex", "noise": "/noise=none", "bias": "/bias=additive"}
-        for name in self.changed().keys() & Optics.model_fields.keys() - {"activation"}:
-            if name != "bias" or self.bias != "none":
-                fix = f"layerN{fixes[name]}" if name in fixes else f"drop {name}"
-                raise ValueError(f"a digital layer has no use for this {name}: layerN/type=optical, or {fix}")
-        return self
-
-    @property
-    def is_optical(self) -> bool:
-        return self.type == "optical"
-
-
-class Head(Settings):
-    pooling: Literal["max", "average", "none"] = "max"
-    dense_units: Count = 128
-
-
-class Train(Settings):
-    optimizer: Literal["adadelta", "adam"] = "adadelta"
-    learning_rate: Positive = 1.0
-    schedule: Literal["constant", "cosine"] = "constant"
-    epochs: Count = 1
-    batch_size: Count = 128
-    kernel_initializer: Literal["glorot_uniform", "lecun_normal", "he_normal"] = "glorot_uniform"
-    start_rms: Positive | None = None
-    label_smoothing: ProperShare = 0.0
-    feature_dropout: ProperShare = 0.25
-    dense_dropout: ProperShare = 0.5
-    jitter_px: Annotated[Integer, Field(ge=0)] = 0
-
-    def count_steps(self, images: int) -> int:
-        return self.epochs * math.ceil(images / self.batch_size)
 
 
 @dataclass(frozen=True)
@@ -77,8 +37,12 @@ class Stage:
 
 
 class Config(Settings):
+    """A whole experiment: the network, its hardware, its data and its training."""
+
     seed: Seed = 0
+    """Seeds the start values, the batches, dropout and the noise."""
     devices: Annotated[Count, Field(le=1000)] = 1
+    """The validation accuracy is the mean over this many devices, at most 1,000. `evaluate` starts from 5."""
     layer1: Layer | None = None
     layer2: Layer | None = None
     layer3: Layer | None = None
@@ -93,12 +57,10 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _check_layers(self) -> Self:
-        if not self.layers:
-            raise ValueError("the network needs a layer: set layer1")
         if missing := [name for name in LAYER_NAMES[: len(self.layers)] if name not in self.layers]:
             raise ValueError(f"{missing[0]} is empty, but a later layer is set: number the layers without gaps")
         for before, (name, layer) in zip(self.layers.values(), list(self.layers.items())[1:], strict=False):
-            if layer.slm.input_bits == 1 and before.output_is_signed:
+            if layer.slm.input_bits == 1 and before.passes_on_signed_values:
                 raise ValueError(f"{name} gets signed inputs, which have one level at input_bits=1: use 2 or more")
         return self
 
@@ -111,6 +73,7 @@ class Config(Settings):
         return any(layer.noise.changed().keys() - {"camera_bits"} for layer in self.layers.values())
 
     def as_dict(self) -> dict[str, Any]:
+        """In the form of a run's config.yaml."""
         return self.model_dump(mode="json", exclude={name for name in LAYER_NAMES if name not in self.layers})
 
     def dotted(self) -> dict[str, str]:
@@ -122,21 +85,37 @@ class Config(Settings):
         size, channels, stages = image_shape[:2], image_shape[2], []
         for name, layer in self.layers.items():
             with named(name):
-                stages.append(Stage(name, layer, layout_of(layer, layer, size, channels)))
-                size, channels = stages[-1].geometry.output, layer.filters
-        if self.model.pooling != "none" and min(size) < 2:
-            raise BadInput(f"the last layer's {size_text(size)} output is too small to pool: set model.pooling=none")
+                stage = Stage(name, layer, layout_of(layer.optics, layer, size, channels))
+                size, channels = _pooled(stage.geometry.output, layer.pool, f"{name}.pool"), layer.filters
+            stages.append(stage)
+        _pooled(size, self.model.pooling, "model.pooling")
         return stages
 
+    def features(self, image_shape: tuple[int, int, int]) -> int:
+        """How many values the first dense layer takes."""
+        size, channels = image_shape[:2], image_shape[2]
+        for last in self.stages(image_shape)[-1:]:
+            size, channels = _pooled(last.geometry.output, last.layer.pool, last.name), last.layer.filters
+        if self.model.head == "global_average":
+            return channels
+        return math.prod(_pooled(size, self.model.pooling, "model.pooling")) * channels
+
     def require_memory(self, image_shape: tuple[int, int, int]) -> None:
-        stages = self.stages(image_shape)
-        for stage in stages:
+        """Refuse a network that cannot fit in this machine's memory."""
+        for stage in self.stages(image_shape):
             with named(stage.name):
                 stage.layout.require_memory(self.train.batch_size)
-        features = math.prod(stages[-1].geometry.output) * stages[-1].layer.filters
-        features //= 1 if self.model.pooling == "none" else 4
+        features = self.features(image_shape)
         remedy = "lower data.image_size, model.dense_units or the last layer's filters, or raise its strides"
         require_memory(2 * features * self.model.dense_units, f"a dense layer on {features:,} features", remedy)
+
+
+def _pooled(size: Size, pooling: str, setting: str) -> Size:
+    if pooling == "none":
+        return size
+    if min(size) < POOL_SIDE_PX:
+        raise BadInput(f"a {size_text(size)} output is too small to pool: set {setting}=none")
+    return size[0] // POOL_SIDE_PX, size[1] // POOL_SIDE_PX
 
 
 def dotted(settings: Settings, prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -148,6 +127,9 @@ def dotted(settings: Settings, prefix: str = "") -> Iterator[tuple[str, str]]:
 
 
 def as_text(value: Any) -> str:
+    """A value as it is written on the command line."""
     if isinstance(value, tuple | list):
         return f"[{','.join(map(str, value))}]"
-    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "null" if value is None else str(value)

@@ -2,7 +2,6 @@
 
 import math
 import os
-import statistics
 
 from optexp.support import machine
 
@@ -11,8 +10,9 @@ machine.import_tensorflow()
 import tensorflow as tf
 
 from optexp.data.loading import load_dataset
-from optexp.experiment.evaluation import device_accuracies, efficiencies, on_hardware
+from optexp.experiment.evaluation import on_hardware
 from optexp.experiment.network import build_network
+from optexp.experiment.scoring import score
 from optexp.experiment.training import Diverged, train
 from optexp.jobs.job import Job, JobFolder, Outcome
 from optexp.runs.files import RunFiles
@@ -32,12 +32,9 @@ def work(job: Job, folder: JobFolder) -> Outcome:
         model, contention = build_network(config, dataset.preprocessing), machine.Contention()
         metrics = train(model, config, dataset, folder.report)
         tags["optexp.shared_cores"] = str(bool(job.threads) or contention.is_high()).lower()
-    accuracies = device_accuracies(model, config, dataset)
-    metrics["val_accuracy"] = statistics.fmean(accuracies)
-    if len(accuracies) > 1 or job.trained_files:
-        metrics["val_accuracy_std"] = statistics.stdev(accuracies) if len(accuracies) > 1 else 0.0
-        metrics["val_accuracy_min"] = min(accuracies)
-    metrics |= {f"{name}.efficiency": share for name, share in efficiencies(model, config, dataset).items()}
+    metrics |= score(model, config, dataset)
+    if job.trained_files:  # an evaluation always has a spread, if only of one device
+        metrics = {"val_accuracy_std": 0.0, "val_accuracy_min": metrics["val_accuracy"]} | metrics
     if not all(map(math.isfinite, metrics.values())):
         raise Diverged("the network's light has diverged to NaN")
     folder.files.save(config, dataset, model)

@@ -102,6 +102,8 @@ class Conv2DOptical(keras.layers.Layer):
                 "weight_domain": weight_domain,
             }
         )
+        if isinstance(slm, SLM):  # a stored layer's comes as a dict
+            slm.require_passive()
         self.use_bias = self.optics.bias != "none"
         if bias_constraint is not None and self.optics.bias in ("attenuator", "dc"):
             raise BadInput(f"a {self.optics.bias} bias is already held in [0, 1]: drop bias_constraint")
@@ -131,6 +133,11 @@ class Conv2DOptical(keras.layers.Layer):
         self.bias = self._add_bias(filters) if self.use_bias else None
         self.camera_exposure = self._add_state("camera_exposure") if self.optics.noise.has_camera else None
         self.input_exposure = self._add_state("input_exposure") if self.optics.slm.input_bits else None
+
+    @property
+    def exposures(self) -> list[Any]:
+        """The weights that remember how bright the light is."""
+        return [state for state in (self.camera_exposure, self.input_exposure) if state is not None]
 
     def _spectrum_initializer(self, kernel_shape: tuple[int, ...]) -> Any:
         def initialize(shape: Any, dtype: Any = None) -> Tensor:

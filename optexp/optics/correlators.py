@@ -40,12 +40,18 @@ class Correlator(ABC):
     def fields(self, images: Tensor, blocks: list[Tensor]) -> Iterable[Complex]:
         """The light behind the second lens: one field for each detection."""
 
-    def detected_power(self, images: Tensor, blocks: list[Tensor]) -> Tensor:
-        """The power on the pixels that are read, with the light shared evenly among the filters."""
-        per_filter = sum(ops.sum(field.power(), axis=(0, 1, 3)) for field in self.fields(images, blocks))
+    def gain(self) -> float:
+        """The factor between the light that passes the filter and the layer's field."""
+        return float(self.fourier_filter().gain)
+
+    def efficiency(self, images: Tensor, device: Draws, step: Draws) -> float:
+        """The share of the images' power on the pixels that are read. The filters share the light evenly."""
+        fields = self.fields(images, self.blocks(device, step))
+        per_filter = sum(ops.sum(field.power(), axis=(0, 1, 3)) for field in fields)
         if self.layout.optics.bias == "attenuator":
             per_filter = per_filter * ops.square(self.bias)
-        return ops.mean(per_filter) / self.layout.combined_channels
+        offered = float(ops.sum(ops.square(images))) * self.gain() ** 2 * self.layout.combined_channels
+        return float(ops.mean(per_filter)) / offered if offered else 0.0
 
 
 class CombinerCorrelator(Correlator):
@@ -63,6 +69,14 @@ class IdealCorrelator(Correlator):
 
     def blocks(self, device: Draws, step: Draws) -> list[Tensor]:
         return []
+
+    def gain(self) -> float:
+        """One filter at a time: the layer never needs all its spectra, and they may not fit in memory."""
+        spectra = (
+            propagation.wanted_filter(kernel, self.layout.geometry, half=True)
+            for kernel in ops.split(self.kernel, self.layout.filters, axis=3)
+        )
+        return max(float(ops.max(spectrum.power())) for spectrum in spectra) ** 0.5 / self.layout.optics.slm.fill_factor
 
     def fields(self, images: Tensor, blocks: list[Tensor]) -> Iterable[Complex]:
         shape = self.layout.convolution

@@ -11,7 +11,8 @@ import numpy as np
 from keras import ops
 
 from optexp.data.dataset import Dataset
-from optexp.experiment.evaluation import Classifier, on_hardware
+from optexp.experiment.checks import signed_inputs
+from optexp.experiment.evaluation import Classifier, classifier_of, on_hardware
 from optexp.experiment.schema import Config, Stage
 from optexp.experiment.tap import tap
 from optexp.optics.readout import clean_frames
@@ -22,6 +23,8 @@ from optexp.support.errors import BadInput
 
 @dataclass(frozen=True)
 class LoadedRun:
+    """A run's config, its prepared data and its Keras model."""
+
     config: Config
     dataset: Dataset
     model: keras.Model
@@ -42,10 +45,8 @@ class LoadedRun:
 
     @cached_property
     def input_is_signed(self) -> dict[str, bool]:
-        """For each layer: the first gets the images, and every other the output before it."""
-        layers = self.config.layers
-        signs = [bool(self.dataset.train.images.min() < 0), *(layer.output_is_signed for layer in layers.values())]
-        return dict(zip(layers, signs[:-1], strict=True))
+        """Whether each layer gets negative values."""
+        return signed_inputs(self.config, self.dataset)
 
     def require_optics(self) -> None:
         if not self.optical_stages:
@@ -60,7 +61,8 @@ class LoadedRun:
         return self.with_layers({name: layer.replace(noise=Noise()) for name, layer in self.config.layers.items()})
 
     def classifier(self) -> Classifier:
-        return Classifier(self.model, self.dataset.preprocessing, self.config.train.batch_size)
+        """Its forward pass, on any device."""
+        return classifier_of(self.model, self.config, self.dataset)
 
     def light(self, images: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """Each convolution's input and output."""

@@ -3,7 +3,8 @@ import pytest
 from optexp.config.choices import LAYER_GROUPS, choices
 from optexp.config.composer import Composer
 from optexp.config.launcher import Launcher
-from optexp.jobs.planning import describe, evaluation_config, training_job
+from optexp.experiment.description import describe_layer
+from optexp.jobs.planning import evaluation_config, training_job
 from optexp.support.errors import BadInput
 
 COMPOSER = Composer()
@@ -123,7 +124,7 @@ def test_what_does_not_fit_the_weights_is_refused_by_name(override):
 def test_the_hardware_line_shows_the_table_and_inactive_noise(tmp_path):
     (tmp_path / "t.csv").write_text("0,0\n255,270\n")
     config = compose(f"optical/noise=lab layer1.slm.lut={tmp_path}/t.csv layer1.slm.lut_phase_unit=deg")
-    first, second = map(describe, config.stages((28, 28, 1)))
+    first, second = map(describe_layer, config.stages((28, 28, 1)))
     assert "1.50π, 256 levels" in first
     assert "channel_phase_rad=0.1 (inactive)" in first
     assert "inactive" not in second

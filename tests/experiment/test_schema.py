@@ -10,7 +10,7 @@ from optexp.data.loading import load_dataset
 from optexp.experiment.network import build_network
 from optexp.experiment.training import train
 
-BASE = "layer2=none layer1.filters=2 model.dense_units=8 data=custom train.batch_size=8"
+BASE = "layer2=none layer1.filters=2 data=custom train.batch_size=8"
 TABLE = "layer1.slm.lut={folder}/a.csv layer1.slm.lut_phase_unit=rad"
 # key: (a new value, what else it needs in order to apply)
 LAYER = {
@@ -35,6 +35,10 @@ LAYER = {
     "differential": "true",
     "grid": "12",
     "weight_domain": "fourier",
+    "pool": "max",
+    "norm": "batch",
+    "rectifier": "relu layer1.activation=real",
+    "trainable": "false",
 }
 OTHERS = {
     **dict.fromkeys(["seed", "data.split_seed", "train.jitter_px"], "1"),
@@ -45,6 +49,9 @@ OTHERS = {
     "data.path": "{folder}/b.npz",
     "data.encoding": "intensity",
     "model.pooling": "average",
+    "model.head": "global_average",
+    "train.flip": "true",
+    "train.weight_decay": "0.1",
     "train.optimizer": "adam",
     "train.schedule": "cosine",
     "train.kernel_initializer": "he_normal",

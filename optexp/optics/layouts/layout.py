@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
-from optexp.optics.geometry import Geometry, Size
+from optexp.optics.geometry import Geometry, Size, size_text
 from optexp.optics.settings import Convolution, Optics
+from optexp.support.errors import BadInput
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,25 @@ class Layout(ABC):
     def frames_per_image(self) -> int:
         """Exposures of the camera."""
 
+    @property
+    def seconds_per_image(self) -> float | None:
+        """Where the rates are known."""
+        rate_hz = self.optics.slm.frame_rate_hz
+        return self.frames_per_image / rate_hz if rate_hz else None
+
     @abstractmethod
     def require_memory(self, batch: int) -> None:
         """Refuse a layer whose simulation cannot fit in memory."""
+
+    def summary(self) -> str:
+        """Its sizes in a few words."""
+        return f"grid {size_text(self.geometry.grid)}"
+
+    def require_buildable(self, input_is_signed: bool) -> None:
+        """Refuse what no bench could do."""
+        self.optics.slm.require_passive()
+        if input_is_signed and self.optics.slm.input_bits == 1:
+            raise BadInput("its inputs are signed, and have one level at input_bits=1: use 2 or more")
 
     def extra_hardware(self, input_is_signed: bool) -> list[str]:
         """What it takes beyond an input panel, one filter panel, two lenses and a camera."""

@@ -5,6 +5,7 @@ from abc import abstractmethod
 
 from optexp.optics.geometry import size_text
 from optexp.optics.layouts.layout import Layout
+from optexp.support.errors import BadInput
 from optexp.support.memory import require_memory
 
 
@@ -24,6 +25,18 @@ class SeparateLayout(Layout):
     def combined_channels(self) -> int:
         """How many beams meet on the detector. A passive combiner passes that share of their power."""
         return self.channels // self.detections
+
+    def require_buildable(self, input_is_signed: bool) -> None:
+        super().require_buildable(input_is_signed)
+        slm, (rows, columns) = self.optics.slm, self.geometry.grid
+        if slm.resolution_px:
+            largest = min(slm.resolution_px[0] // columns, slm.resolution_px[1] // rows)
+            if slm.macro_pixel > largest:
+                fix = f"set slm.macro_pixel={largest} or less" if largest else "lower the image size or the grid"
+                raise BadInput(
+                    f"the filter takes {size_text((columns * slm.macro_pixel, rows * slm.macro_pixel))} pixels, "
+                    f"and does not fit on its {size_text(slm.resolution_px)} panel: {fix}"
+                )
 
     def require_memory(self, batch: int) -> None:
         grid = self.geometry.grid

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from optexp.optics.lut import LookupTable, PhaseLevels, PhaseUnit, measured_levels
 from optexp.optics.lut_file import read_table
+from optexp.support.errors import BadInput
 from optexp.support.settings import Count, Integer, NonNegative, Pair, Positive, Settings, Share
 
 Bits = Annotated[Integer, Field(ge=1, le=16)]
@@ -87,6 +88,15 @@ class SLM(Settings):
         if self.lut:
             self.measured_levels()
         return self
+
+    def require_passive(self) -> None:
+        """Refuse a panel that would make light. Not a validator, so that a stored model with one still opens."""
+        if self.fill_factor + self.zero_order > 1 + 1e-9:
+            raise BadInput(
+                f"fill_factor={self.fill_factor:g} and zero_order={self.zero_order:g} add up to more than 1, so the "
+                "panel would make light. Both are shares of the field: take the square root of a datasheet's share of "
+                f"the power, and set fill_factor={1 - self.zero_order:.6g} or less"
+            )
 
     def measured_levels(self) -> PhaseLevels:
         """The levels in use on a panel with a `lut`."""

@@ -9,3 +9,4 @@ defaults:
   - _self_
 
 differential: true
+pixels: square

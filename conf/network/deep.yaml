@@ -22,7 +22,7 @@ model:
 
 train:
   optimizer: adam
-  learning_rate: 0.01
+  learning_rate: 0.004
   schedule: cosine
   epochs: 18
   batch_size: 128

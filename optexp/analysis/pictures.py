@@ -48,8 +48,9 @@ def draw_run(run: LoadedRun, curves: dict[str, list[tuple[int, float]]], image: 
 
 def _strips(run: LoadedRun, stage: Stage, inputs: np.ndarray, outputs: np.ndarray) -> list[Strip]:
     layer, filters = stage.layer, range(min(COLUMNS, stage.layer.filters))
-    channels = list(np.argsort(-np.square(inputs[0]).sum(axis=(0, 1)), kind="stable")[:COLUMNS])
-    planes = [inputs[0, ..., channel] for channel in channels]
+    shown_input = run.shown_input(stage.name, inputs)[0]
+    channels = list(np.argsort(-np.square(shown_input).sum(axis=(0, 1)), kind="stable")[:COLUMNS])
+    planes = [shown_input[..., channel] for channel in channels]
     power = np.abs(np.fft.fftshift(np.fft.fft2(planes, stage.geometry.grid), axes=(1, 2))) ** 2
     power_db = 10 * np.log10(np.maximum(power / (power.max() or 1), 1e-6))
     shown = run.model.get_layer(stage.name).fourier_filter().shown.numpy()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from optexp.support.files import shipped_conf
 
-TOP_GROUPS = ("network", "data", "model", "train")
+TOP_GROUPS = ("network", "rig", "data", "model", "train")
 LAYER_GROUPS = ("type", "slm", "activation", "bias", "noise")
 
 

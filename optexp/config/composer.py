@@ -63,6 +63,9 @@ class Composer:
         for edit in sorted(edits, key=_precedence):
             for root in _roots(edit, tree):
                 self._apply(edit._replace(key=root + edit.key.removeprefix(edit.root)), tree, keeps_shapes)
+        for layer in _optical_layers(tree).values():  # from the panel that a layer's own file picks
+            if isinstance(layer.get("slm"), dict) and "pixels" in layer["slm"]:
+                layer.setdefault("pixels", layer["slm"].pop("pixels"))
         try:
             resolved = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)
         except OmegaConfBaseException as error:
@@ -86,13 +89,15 @@ class Composer:
             raise not_among("group", edit.key, [f"{edit.root}/{group}" for group in LAYER_GROUPS])
         if parents and parents[0] in LAYER_NAMES and not tree.get(parents[0]):
             raise BadInput(f"{edit}: there is no {parents[0]}. Add one first, as in {parents[0]}=phase_sru")
+        if parents[:1] == ["rig"] and not tree.get("rig"):
+            raise BadInput(f"{edit}: there is no rig. Pick one first, as in rig=example")
         for parent in parents:
             tree = tree.setdefault(parent, {})
             if not isinstance(tree, dict):
                 raise BadInput(f"{edit}: {parent} is a single value, with no settings under it")
         if not _picks_a_file(edit):
             _merge(tree, name, edit.value)
-        elif name in LAYER_NAMES and edit.value in ("none", None):
+        elif name in (*LAYER_NAMES, "rig") and edit.value in ("none", None):
             tree[name] = None
         elif name == "network":
             tree |= dict.fromkeys(LAYER_NAMES) | self._pick("network", str(edit.value))
@@ -101,6 +106,7 @@ class Composer:
             if keeps_shapes and name in LAYER_NAMES and tree.get(name):  # a preset changes only the hardware
                 picked = {key: tree[name][key] for key in SHAPE_SETTINGS if key in tree[name]} | picked
             tree[name] = picked
+            _pick_square_pixels(tree, name)
 
     def _pick(self, group: str, name: str) -> Any:
         if name not in (known := choices(group, self.config_dir)):
@@ -146,6 +152,8 @@ def _precedence(edit: Edit) -> tuple[int, int]:
         return 5, narrowness
     if edit.key == "network":
         return 0, 0
+    if edit.key == "rig":
+        return 4, narrowness + 1
     if _group(edit.key) == "layer":
         return 3 if edit.root == "optical" else 1, narrowness  # it waits for all that say which layers are optical
     return 2 if _group(edit.key) == "layer/type" and edit.root != "optical" else 4, narrowness
@@ -155,16 +163,32 @@ def _roots(edit: Edit, tree: Tree) -> list[str]:
     """What the edit's first word stands for."""
     if edit.root not in LAYER_SETS:
         return [edit.root]
-    layers = {name: tree[name] for name in LAYER_NAMES if isinstance(tree.get(name), dict)}
     if edit.root == "layers":
-        if not layers:
+        if not _layer_names(tree):
             raise BadInput(f"{edit}: the network has no layer. Add one first, as in layer1=phase_sru")
-        return list(layers)
-    if optical := [name for name, layer in layers.items() if layer.get("type") != "digital"]:
-        return optical
+        return _layer_names(tree)
+    if optical := _optical_layers(tree):
+        return list(optical)
     raise NoOpticalLayer(
         f"{edit}: the network has no optical layer. Make one first, as in layer2/type=optical, or write `layers`"
     )
+
+
+def _pick_square_pixels(tree: Tree, picked: str) -> None:
+    """A rig has square pixels, in every optical layer. So has a panel whose file says so, in its own layer."""
+    if picked == "rig":
+        for layer in _optical_layers(tree).values():
+            layer["pixels"] = "square"
+    if picked == "slm" and "pixels" in tree["slm"]:
+        tree["pixels"] = tree["slm"].pop("pixels")
+
+
+def _optical_layers(tree: Tree) -> dict[str, Tree]:
+    return {name: tree[name] for name in _layer_names(tree) if tree[name].get("type") != "digital"}
+
+
+def _layer_names(tree: Tree) -> list[str]:
+    return [name for name in LAYER_NAMES if isinstance(tree.get(name), dict)]
 
 
 def _merge(tree: Tree, key: str, value: Any) -> None:

@@ -21,7 +21,7 @@ def require_buildable(config: Config, dataset: Dataset, known: Config | None = N
     """Refuse hardware that cannot exist. A panel that is as in `known`, a stored run, is taken as it is."""
     is_signed = signed_inputs(config, dataset)
     for stage in config.stages(dataset.preprocessing.image_shape):
-        if known and known.layers[stage.name].slm == stage.layer.slm:
+        if known and known.rig == config.rig and known.layers[stage.name].slm == stage.layer.slm:
             continue
         with named(stage.name):
             stage.layout.require_buildable(is_signed[stage.name])
@@ -42,9 +42,12 @@ def require_same_weights(trained: Config, config: Config) -> None:
     """Refuse, by its name, a setting that the trained weights cannot follow."""
     for name in config.layers.keys() ^ trained.layers.keys():
         raise BadInput(f"{name}: a trained network cannot gain or lose a layer; it has {', '.join(trained.layers)}")
+    if config.rig != trained.rig and any(layer.weight_domain == "fourier" for layer in config.layers.values()):
+        raise BadInput("rig: Fourier weights are bound to the grid that they were trained on, which the rig sets")
     before, after = trained.dotted(), config.dotted()
+    grid_settings = (".grid", ".slm.macro_pixel", ".slm.pitch_um") if config.rig else (".grid",)
     for key in (key for key in after if key in before and after[key] != before[key]):
-        resizes_spectrum = key.endswith(".grid") and config.layers[key[:6]].weight_domain == "fourier"
+        resizes_spectrum = key.endswith(grid_settings) and config.layers[key[:6]].weight_domain == "fourier"
         resizes_features = key.endswith((".pooling", ".pool")) and "none" in (before[key], after[key])
         if BOUND_TO_WEIGHTS.match(key) or resizes_spectrum or resizes_features:
             raise BadInput(f"{key}={after[key]} does not fit the weights, which were trained with {before[key]}")

@@ -79,7 +79,11 @@ def on_hardware(
     for layer in model.layers:
         if layer.weights and (keep_classes or layer.name != "classes"):
             copy_weights(trained.get_layer(layer.name), layer)
-    changed = [name for name, layer in config.layers.items() if not layer.acts_like(trained_config.layers[name])]
+    changed = [
+        name
+        for name, layer in config.layers.items()
+        if not layer.acts_like(trained_config.layers[name]) or (layer.is_optical and config.rig != trained_config.rig)
+    ]
     if changed:
         stale = model.layers[model.layers.index(model.get_layer(changed[0])) :]
         _take_exposures(model, stale, config, dataset)

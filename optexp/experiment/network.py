@@ -37,7 +37,7 @@ def _convolution(name: str, layer: Layer, config: Config, noise_seed: int) -> ke
         activation = DIGITAL_ACTIVATIONS[layer.optics.activation]
         return keras.layers.Conv2D(**common, activation=activation, use_bias=layer.bias != "none")
     optics = layer.optics.model_dump()
-    return Conv2DOptical(**common, bias_mode=optics.pop("bias"), **optics, seed=noise_seed)
+    return Conv2DOptical(**common, bias_mode=optics.pop("bias"), **optics, rig=config.rig, seed=noise_seed)
 
 
 def _electronics(name: str, layer: Layer) -> list[keras.Layer]:

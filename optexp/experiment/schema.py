@@ -11,7 +11,7 @@ from optexp.data.settings import Data
 from optexp.experiment.settings import POOL_SIDE_PX, Head, Layer, Train
 from optexp.optics.geometry import Geometry, Size, size_text
 from optexp.optics.layouts import Layout, layout_of
-from optexp.optics.settings import SLM
+from optexp.optics.settings import SLM, Rig
 from optexp.support.errors import BadInput, named
 from optexp.support.memory import require_memory
 from optexp.support.settings import Count, Seed, Settings
@@ -51,6 +51,7 @@ class Config(Settings):
     layer6: Layer | None = None
     layer7: Layer | None = None
     layer8: Layer | None = None
+    rig: Rig | None = None
     data: Data = Data()
     model: Head = Head()
     train: Train = Train()
@@ -62,6 +63,8 @@ class Config(Settings):
         for before, (name, layer) in zip(self.layers.values(), list(self.layers.items())[1:], strict=False):
             if layer.slm.input_bits == 1 and before.passes_on_signed_values:
                 raise ValueError(f"{name} gets signed inputs, which have one level at input_bits=1: use 2 or more")
+        if self.rig and not any(layer.is_optical for layer in self.layers.values()):
+            raise ValueError("a rig has no use without an optical layer: drop it, or add one, as in layers=one_panel")
         return self
 
     @property
@@ -85,7 +88,7 @@ class Config(Settings):
         size, channels, stages = image_shape[:2], image_shape[2], []
         for name, layer in self.layers.items():
             with named(name):
-                stage = Stage(name, layer, layout_of(layer.optics, layer, size, channels))
+                stage = Stage(name, layer, layout_of(layer.optics, layer, size, channels, self.rig))
                 size, channels = _pooled(stage.geometry.output, layer.pool, f"{name}.pool"), layer.filters
             stages.append(stage)
         _pooled(size, self.model.pooling, "model.pooling")

@@ -6,37 +6,17 @@ from itertools import takewhile
 from typing import Any
 
 import keras
-from keras import ops
 
 from optexp.layers.optical import Conv2DOptical
-from optexp.layers.walking import copy_weights, leaves, optical_layers
+from optexp.layers.walking import optical_layers
 from optexp.numerics.arrays import Tensor
-from optexp.numerics.draws import Draws
-from optexp.support.errors import BadInput
 
 LEAST_PART_IMAGES = 32
 
 
 @keras.saving.register_keras_serializable("optexp")
 class FrozenConv2DOptical(Conv2DOptical):
-    """A trained layer that keeps its filter spectra, for one input size and one device."""
-
-    def build(self, input_shape: tuple[Any, ...]) -> None:
-        super().build(input_shape)
-        _, height, width, channels = input_shape
-        self.input_spec = keras.InputSpec(shape=(None, height, width, channels))
-        rows, columns = self.layout().geometry
-        shape = (rows.half, columns.grid, 2 * self.layout().filters, 2 * channels)
-        parts = 1 if self.active_optics.is_hermitian else 2
-        self.spectra = [self._add_state(f"spectra_{part}", shape) for part in range(parts)]
-
-    def blocks(self, image_size: tuple[int, int], device: Draws, step: Draws) -> list[Tensor]:
-        return [ops.convert_to_tensor(stored) for stored in self.spectra]
-
-    def select_device(self, number: int) -> None:
-        if self.active_optics.noise.disturbs_filter:
-            raise BadInput("a frozen layer holds one device's filters: select the device, then freeze")
-        super().select_device(number)
+    """A trained layer that holds its filter spectra, for one input size and one device."""
 
 
 @keras.saving.register_keras_serializable("optexp")
@@ -97,16 +77,13 @@ def _ignores_the_batch(layer: keras.Layer) -> bool:
 def freeze(model: keras.Model) -> keras.Model:
     """An inference copy of a Sequential or Functional model, whose filter spectra are computed once."""
     frozen = keras.models.clone_model(model, clone_function=_frozen_twin, recursive=True)
-    for source, twin in zip(leaves(model), leaves(frozen), strict=True):
-        if not isinstance(source, Conv2DOptical):
-            twin.set_weights(source.get_weights())
-            continue
-        copy_weights(source, twin)
-        if isinstance(twin, FrozenConv2DOptical):
-            device = source.selected_device()
-            for stored, block in zip(twin.spectra, source.blocks(twin.image_size, device, device), strict=True):
-                stored.assign(block)
+    frozen.set_weights(model.get_weights())
+    for source, twin in zip(optical_layers(model), optical_layers(frozen), strict=True):
+        twin.seed = source.seed  # a custom layer's clone has drawn its own
         twin.device_and_passes.state.assign(source.device_and_passes.state.value)
+        if _has_fixed_spectra(source):
+            device = source.selected_device()
+            twin.hold(source.correlator().blocks(device, device))
     if _can_run_in_parts(frozen):
         frozen = FrozenSequential([keras.Input(batch_shape=frozen.input_shape), *frozen.layers], name=frozen.name)
     frozen.trainable = False
@@ -121,8 +98,11 @@ def _can_run_in_parts(model: keras.Model) -> bool:
 
 
 def _frozen_twin(layer: keras.Layer) -> keras.Layer:
-    # A plain correlation has no spectra, and flickering ones differ from pass to pass.
-    has_fixed_spectra = isinstance(layer, Conv2DOptical) and not (
-        layer.active_optics.is_plain_correlation or layer.optics.noise.flicker_rad
-    )
-    return (FrozenConv2DOptical if has_fixed_spectra else type(layer)).from_config(layer.get_config())
+    is_plain_class = type(layer) is Conv2DOptical
+    kind = FrozenConv2DOptical if is_plain_class and _has_fixed_spectra(layer) else type(layer)
+    return kind.from_config(layer.get_config())
+
+
+def _has_fixed_spectra(layer: Conv2DOptical) -> bool:
+    """A plain correlation has no spectra, and flickering ones differ from pass to pass."""
+    return not (layer.active_optics.is_plain_correlation or layer.optics.noise.flicker_rad)

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, Literal
 
 import keras
@@ -10,7 +11,8 @@ from keras import ops
 
 from optexp.layers import arguments
 from optexp.layers.exposure import STATE_SHAPE, Exposure
-from optexp.numerics.arrays import BATCH_FIRST, BATCH_LAST, Complex, Tensor
+from optexp.layers.holding import HoldsFilters
+from optexp.numerics.arrays import BATCH_FIRST, BATCH_LAST, Complex, Tensor, with_known_shapes
 from optexp.numerics.draws import Draws
 from optexp.optics import propagation
 from optexp.optics.correlators import Correlator, correlator_of
@@ -18,8 +20,9 @@ from optexp.optics.filters import Filter
 from optexp.optics.geometry import Size
 from optexp.optics.input_panel import show_input
 from optexp.optics.layouts import Layout, layout_of
-from optexp.optics.readout import read_out
-from optexp.optics.settings import SLM, Convolution, Noise, Optics
+from optexp.optics.light import Light
+from optexp.optics.readout import clean_frames, read_out
+from optexp.optics.settings import SLM, Convolution, Noise, Optics, Rig
 from optexp.support.errors import BadInput
 
 PASSES_PER_DEVICE = 2**18
@@ -35,7 +38,7 @@ class UnitInterval(keras.constraints.Constraint):
 
 
 @keras.saving.register_keras_serializable("optexp")
-class Conv2DOptical(keras.layers.Layer):
+class Conv2DOptical(HoldsFilters):
     """A Conv2D done by a 4f correlator. With its defaults it equals `keras.layers.Conv2D`.
 
     The arguments before `slm` are Conv2D's; `activation` is "real", "relu", "sru" or "magnitude".
@@ -49,6 +52,8 @@ class Conv2DOptical(keras.layers.Layer):
         gain: "auto" keeps the kernel's rms response; a number multiplies the bare filter.
         grid: SLM pixels per filter, if more than the least that the input and the kernel need.
         weight_domain: "spatial" trains the kernel; "fourier" trains every SLM pixel.
+        pixels: "point" samples, or "square" pixels as on real devices; by default square on a rig.
+        rig: a `Rig`, whose lenses and devices then set the grid, the input's depth and the camera's window.
         seed: seeds the noise. By default it is drawn, as `keras.utils.set_random_seed` directs.
     """
 
@@ -79,6 +84,8 @@ class Conv2DOptical(keras.layers.Layer):
         gain: float | Literal["auto"] = "auto",
         grid: int | tuple[int, int] | None = None,
         weight_domain: str = "spatial",
+        pixels: str | None = None,
+        rig: Rig | dict[str, Any] | None = None,
         seed: int | None = None,
         **kwargs: Any,
     ) -> None:
@@ -100,8 +107,10 @@ class Conv2DOptical(keras.layers.Layer):
                 "gain": gain,
                 "grid": grid,
                 "weight_domain": weight_domain,
+                "pixels": pixels or ("square" if rig else "point"),
             }
         )
+        self.rig = None if rig is None else Rig.checked(rig)
         if isinstance(slm, SLM):  # a stored layer's comes as a dict
             slm.require_passive()
         self.use_bias = self.optics.bias != "none"
@@ -111,15 +120,13 @@ class Conv2DOptical(keras.layers.Layer):
         self._bias_options = arguments.weight_options(bias_initializer, bias_regularizer, bias_constraint)
         self.seed = random.getrandbits(31) if seed is None else seed
         self.input_spec = keras.InputSpec(ndim=4)
-        # Used as counters: they are state on every back end, yet not saved with the weights.
-        self._training_steps = keras.random.SeedGenerator(0)
-        self.device_and_passes = keras.random.SeedGenerator(0)
 
     def build(self, input_shape: tuple[Any, ...]) -> None:
         batch, height, width, channels = input_shape
         self.input_spec = keras.InputSpec(ndim=4, axes={-1: channels})
-        self.active_optics = self.optics.active(channels)
+        self.active_optics = self.optics.active(channels, self.rig)
         self.image_size, self.channels = (height, width), channels
+        self.supports_jit = bool(height and width)
         if height and width:
             self.layout().require_memory(batch or 1)
         filters = self.filters * self.optics.filters_per_output
@@ -132,7 +139,7 @@ class Conv2DOptical(keras.layers.Layer):
         self.kernel = self.add_weight(name="kernel", shape=shape, **options)
         self.bias = self._add_bias(filters) if self.use_bias else None
         self.camera_exposure = self._add_state("camera_exposure") if self.optics.noise.has_camera else None
-        self.input_exposure = self._add_state("input_exposure") if self.optics.slm.input_bits else None
+        self.input_exposure = self._add_state("input_exposure") if self.active_optics.slm.input_bits else None
 
     @property
     def exposures(self) -> list[Any]:
@@ -163,7 +170,7 @@ class Conv2DOptical(keras.layers.Layer):
         height, width = image_size or self.image_size
         if height is None or width is None:
             raise BadInput(f"{self.name} needs the input's height and width: they set the SLM's grid")
-        return layout_of(self.optics, self.convolution, (height, width), self.channels)
+        return layout_of(self.optics, self.convolution, (height, width), self.channels, self.rig)
 
     def correlator(self, image_size: Size | None = None) -> Correlator:
         """The light path with the present weights."""
@@ -175,59 +182,81 @@ class Conv2DOptical(keras.layers.Layer):
 
     def select_device(self, number: int) -> None:
         """Evaluate on this draw of the per-device errors, and restart the per-image noise."""
+        if self.held_blocks and self.active_optics.noise.disturbs_filter:
+            raise BadInput("a frozen layer holds one device's filters: select the device, then freeze")
         self.device_and_passes.state.assign(np.array([number, 0]))
+
+    def hold(self, blocks: list[Tensor]) -> None:
+        super().hold(blocks)
+        self.input_spec = keras.InputSpec(shape=(None, *self.image_size, self.channels))
 
     def selected_device(self) -> Draws:
         """The draws behind the per-device errors."""
         return Draws(f"{self.seed}/device", self.device_and_passes.state[0])
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
-        optics = self.active_optics
+        if "complex" in str(inputs.dtype):
+            raise BadInput(f"{self.name} takes real field amplitudes, not {inputs.dtype}: a panel shows one real image")
+        weights = [ops.convert_to_tensor(weight) for weight in (self.kernel, self.bias) if weight is not None]
+        forward = partial(self._forward, training=bool(training))
+        if None in tuple(inputs.shape[1:3]) and not self._is_plain_conv2d:
+            return with_known_shapes(forward, [inputs, *weights], self.compute_output_shape(inputs.shape))
+        return forward(inputs, *weights)
+
+    @property
+    def _is_plain_conv2d(self) -> bool:
+        return self.active_optics.is_plain_correlation and not self.active_optics.noise.changed()
+
+    def _forward(self, inputs: Tensor, kernel: Tensor, bias: Tensor | None = None, *, training: bool) -> Tensor:
         device, step = self.draws(training)
         learns = training and self.trainable
-        if optics.slm.input_bits:
-            inputs = self._shown_input(inputs, learns)
-        if optics.is_plain_correlation and not optics.noise.changed():
-            field = Complex(ops.conv(inputs, self.kernel, self.strides, self.padding, "channels_last"))
-            return self._read_out([field], self.bias, step, learns, filter_axis=3)
+        inputs = self.shown_input(inputs, learns)
+        if self._is_plain_conv2d:
+            field = Complex(ops.conv(inputs, kernel, self.strides, self.padding, "channels_last"))
+            return self._read_out([Light(field)], bias, step, learns, filter_axis=3)
+        correlator = correlator_of(self.layout(tuple(inputs.shape[1:3])), kernel, bias, training)
+        blocks = self.held_blocks or correlator.blocks(device, step)
+        lights = correlator.lights(ops.transpose(inputs, BATCH_LAST), blocks, device)
         # Spread over the batch first: the gradient of a broadcast along a middle axis is ten times slower.
-        bias = None if self.bias is None else ops.tile(self.bias[:, None], (1, ops.shape(inputs)[0]))
-        output = self._read_out(self.fields(inputs, device, step), bias, step, learns, filter_axis=2)
-        # Last, so that TensorFlow cancels it against the next optical layer's first transpose.
-        return ops.transpose(output, BATCH_FIRST)
+        bias = None if bias is None else ops.tile(bias[:, None], (1, ops.shape(inputs)[0]))
+        # Transposed last, so that TensorFlow cancels it against the next optical layer's first transpose.
+        return ops.transpose(self._read_out(lights, bias, step, learns, filter_axis=2), BATCH_FIRST)
 
-    def fields(self, inputs: Tensor, device: Draws, step: Draws) -> Iterable[Complex]:
-        """The light behind the second lens, as (row, column, filter, batch): one field per detection."""
-        size = (inputs.shape[1], inputs.shape[2])
-        return self.correlator(size).fields(ops.transpose(inputs, BATCH_LAST), self.blocks(size, device, step))
-
-    def blocks(self, image_size: Size, device: Draws, step: Draws) -> list[Tensor]:
-        """The filters, ready for the correlator."""
-        return self.correlator(image_size).blocks(device, step)
+    def camera_frames(self, inputs: Tensor) -> Tensor:
+        """What a perfect detector records on the selected device, as (image, detection, row, column, filter)."""
+        correlator, (device, step) = self.correlator(tuple(inputs.shape[1:3])), self.draws(training=False)
+        images = ops.transpose(self.shown_input(inputs), BATCH_LAST)
+        lights = correlator.lights(images, correlator.blocks(device, step), device)
+        frames = clean_frames(lights, None if self.bias is None else self.bias[:, None], self.optics)
+        return ops.moveaxis(ops.stack(frames), 4, 0)
 
     def draws(self, training: bool) -> tuple[Draws, Draws]:
         """The draws for this pass's device and for the pass itself. Training meets a new device each step."""
         if not self.optics.noise.changed():
             return UNUSED_DRAWS, UNUSED_DRAWS
         if training:
-            step = self._training_steps.next()[1]
+            step = self.training_steps.next()[1]
             return Draws(f"{self.seed}/training device", step), Draws(f"{self.seed}/training", step)
         device_number, passes = ops.unstack(self.device_and_passes.next())
         return self.selected_device(), Draws(f"{self.seed}/evaluation", device_number * PASSES_PER_DEVICE + passes)
 
-    def _shown_input(self, inputs: Tensor, learns: bool) -> Tensor:
-        assert self.optics.slm.input_bits
+    def shown_input(self, inputs: Tensor, learns: bool = False) -> Tensor:
+        """The inputs as the input panel shows them."""
+        bits = self.active_optics.slm.input_bits
+        if not bits:
+            return inputs
         images = ops.transpose(inputs, BATCH_LAST)
         light = ops.stop_gradient(images)
         exposure = Exposure(self.input_exposure)
         full_scale, is_signed = exposure.full_scale(ops.square(light)), exposure.is_signed(light)
         if learns:
             exposure.remember()
-        return ops.transpose(show_input(images, self.optics.slm.input_bits, full_scale, is_signed), BATCH_FIRST)
+        leak = self.rig.input.leak if self.rig else 0.0
+        return ops.transpose(show_input(images, bits, full_scale, is_signed, leak), BATCH_FIRST)
 
-    def _read_out(self, fields: Iterable[Complex], bias: Tensor, step: Draws, learns: bool, filter_axis: int) -> Tensor:
+    def _read_out(self, lights: Iterable[Light], bias: Tensor, step: Draws, learns: bool, filter_axis: int) -> Tensor:
         exposure = None if self.camera_exposure is None else Exposure(self.camera_exposure)
-        output = read_out(fields, bias, self.active_optics, exposure.full_scale if exposure else None, step)
+        output = read_out(lights, bias, self.active_optics, exposure.full_scale if exposure else None, step)
         if exposure and learns:
             exposure.remember()
         return ops.subtract(*ops.split(output, 2, filter_axis)) if self.optics.differential else output
@@ -236,7 +265,7 @@ class Conv2DOptical(keras.layers.Layer):
         batch, height, width, channels = input_shape
         size: tuple[int | None, int | None] = (None, None)
         if height and width:
-            size = layout_of(self.optics, self.convolution, (height, width), channels).geometry.output
+            size = layout_of(self.optics, self.convolution, (height, width), channels, self.rig).geometry.output
         return (batch, *size, self.filters)
 
     def get_config(self) -> dict[str, Any]:
@@ -248,4 +277,5 @@ class Conv2DOptical(keras.layers.Layer):
             for option, value in options.items()
             if value is not None
         }
-        return super().get_config() | dict(self.convolution) | optics | weight_options | {"seed": self.seed}
+        own = {"rig": self.rig and self.rig.model_dump(mode="json"), "seed": self.seed}
+        return super().get_config() | dict(self.convolution) | optics | weight_options | own

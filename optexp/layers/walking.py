@@ -5,8 +5,9 @@ import keras
 from optexp.layers.optical import Conv2DOptical
 
 
-def optical_layers(model: keras.Model) -> list[Conv2DOptical]:
-    return [layer for layer in leaves(model) if isinstance(layer, Conv2DOptical)]
+def optical_layers(model: keras.Layer) -> list[Conv2DOptical]:
+    """At any depth, inside custom layers too. Keras has no public way to ask."""
+    return [layer for layer in model._flatten_layers() if isinstance(layer, Conv2DOptical)]
 
 
 def copy_weights(source: keras.Layer, target: keras.Layer) -> None:
@@ -15,9 +16,3 @@ def copy_weights(source: keras.Layer, target: keras.Layer) -> None:
     for weight in target.weights:
         if weight.name in stored:
             weight.assign(stored[weight.name].value)
-
-
-def leaves(layer: keras.Layer) -> list[keras.Layer]:
-    if not isinstance(layer, keras.Model):
-        return [] if isinstance(layer, keras.layers.InputLayer) else [layer]
-    return [leaf for child in layer.layers for leaf in leaves(child)]

@@ -23,6 +23,10 @@ class Complex:
     def phasor(phase_rad: Tensor) -> "Complex":
         return Complex(ops.cos(phase_rad), ops.sin(phase_rad))
 
+    @staticmethod
+    def constant(values: np.ndarray) -> "Complex":
+        return Complex(constant(values.real), constant(values.imag))
+
     @property
     def imag(self) -> Tensor:
         return ops.zeros_like(self.re) if self.im is None else self.im
@@ -36,10 +40,21 @@ class Complex:
     def shifted(self, real_offset: Tensor) -> "Complex":
         return Complex(self.re + real_offset, self.im)
 
+    def plus(self, other: "Complex") -> "Complex":
+        return Complex(self.re + other.re, other.im if self.im is None else self.im + other.imag)
+
     def times(self, other: "Complex") -> "Complex":
         if self.im is None:
             return other.scaled(self.re)
         return Complex(self.re * other.re - self.im * other.imag, self.re * other.imag + self.im * other.re)
+
+    def transformed(self, axis: int, matrix: "Complex") -> "Complex":
+        """With a complex matrix applied along the first or the second axis."""
+        from_real = matrix.map(lambda part: matmul_along(axis, part, self.re))
+        if self.im is None:
+            return from_real
+        from_imaginary = matrix.map(lambda part: matmul_along(axis, part, self.im))
+        return Complex(from_real.re - from_imaginary.imag, from_real.imag + from_imaginary.re)
 
     def power(self) -> Tensor:
         return ops.square(self.re) if self.im is None else ops.square(self.re) + ops.square(self.im)
@@ -62,6 +77,15 @@ def fused(function: Callable[..., Any]) -> Callable[..., Any]:
     import tensorflow as tf
 
     return tf.function(function, jit_compile=True, autograph=False, reduce_retracing=True)
+
+
+def with_known_shapes(
+    function: Callable[..., Tensor], arguments: list[Tensor], output_shape: tuple[Any, ...]
+) -> Tensor:
+    """Run a function that needs its arguments' sizes from a graph that leaves them open. Only TensorFlow's can."""
+    import tensorflow as tf
+
+    return tf.ensure_shape(tf.py_function(function, arguments, tf.float32), output_shape)
 
 
 def constant(values: np.ndarray | float) -> Tensor:
@@ -102,6 +126,9 @@ def slice_along(values: Tensor, axis: int, start: int, stop: int) -> Tensor:
 def matmul_along(axis: int, matrix: Tensor, values: Tensor) -> Tensor:
     """Apply a matrix along the first or the second axis, as one large product."""
     shape = list(ops.shape(values))
-    product = ops.matmul(matrix, ops.reshape(values, [*shape[: axis + 1], -1]))
+    if axis == 1 and all(side == 1 for side in values.shape[2:]):  # or each row would be a product of its own
+        product = ops.matmul(ops.reshape(values, shape[:2]), ops.transpose(matrix))
+    else:
+        product = ops.matmul(matrix, ops.reshape(values, [*shape[: axis + 1], -1]))
     shape[axis] = matrix.shape[0]
     return ops.reshape(product, shape)

@@ -6,11 +6,26 @@ from dataclasses import replace
 import numpy as np
 from keras import ops
 
-from optexp.numerics.arrays import Complex, Tensor, constant, indicator, matmul_along
+from optexp.numerics.arrays import Complex, Tensor, constant, indicator
 from optexp.numerics.draws import Draws
 from optexp.optics import slm as panel
 from optexp.optics.lenses import phasors
-from optexp.optics.settings import SLM, Noise
+from optexp.optics.settings import SLM, Noise, Optics
+
+ABERRATION_ORDER = 4
+
+
+def on_device(levelled: panel.Drive, optics: Optics, device: Draws) -> panel.Drive:
+    """The drive with this device's own crosstalk."""
+    error = optics.noise.crosstalk_error
+    return panel.blurred(levelled, optics.slm, 1.0 + device["crosstalk"].normal(sigma=error) if error else None)
+
+
+def filter_shift(slm: SLM, noise: Noise, device: Draws) -> tuple[Tensor, Tensor]:
+    """How far the filter is off the axis, down and across, in filter pixels."""
+    direction_rad = device["shift"].uniform() * (2 * math.pi)
+    length_px = noise.shift_px / slm.macro_pixel
+    return length_px * ops.sin(direction_rad), length_px * ops.cos(direction_rad)
 
 
 def disturbed_transmission(drive: panel.Drive, slm: SLM, noise: Noise, device: Draws, step: Draws) -> Complex:
@@ -18,18 +33,36 @@ def disturbed_transmission(drive: panel.Drive, slm: SLM, noise: Noise, device: D
     shown = panel.transmission(_miscalibrated(drive, slm, noise, device, step), slm)
     rows, columns, _, channels = shown.re.shape
     if noise.shift_px:
-        direction_rad = device["shift"].uniform() * (2 * math.pi)
-        length_px = noise.shift_px / slm.macro_pixel
-        shown = _shifted(shown, 0, length_px * ops.sin(direction_rad))
-        shown = _shifted(shown, 1, length_px * ops.cos(direction_rad))
+        for axis, shift_px in enumerate(filter_shift(slm, noise, device)):
+            shown = _shifted(shown, axis, shift_px)
     path_rad = []
     if noise.defocus_rad:
         sign = 2.0 * indicator(device["defocus"].uniform() < 0.5) - 1.0
         radius_squared = np.add.outer(*((2 * np.fft.fftfreq(n)) ** 2 for n in (rows, columns)))
         path_rad.append(sign * constant(noise.defocus_rad * radius_squared[:, :, None, None]))
+    if noise.aberration_rad:
+        path_rad.append(noise.aberration_rad * _aberration(rows, columns, device)[:, :, None, None])
     if noise.channel_phase_rad:
         path_rad.append(device["channel phase"].normal((channels,), noise.channel_phase_rad))
     return shown.times(Complex.phasor(sum(path_rad))) if path_rad else shown
+
+
+def _aberration(rows: int, columns: int, device: Draws) -> Tensor:
+    """A random smooth surface of unit rms: polynomials of orders 2 to 4, without their defocus."""
+    orders = np.add.outer(np.arange(ABERRATION_ORDER + 1), np.arange(ABERRATION_ORDER + 1))
+    defocus = np.zeros(orders.shape)
+    defocus[0, 2] = defocus[2, 0] = math.sqrt(0.5)
+    weights = device["aberration"].normal(orders.shape) * constant((orders >= 2) & (orders <= ABERRATION_ORDER))
+    weights = weights - constant(defocus) * ops.sum(weights * constant(defocus))
+    down, across = (constant(_unit_polynomials(side)) for side in (rows, columns))
+    return ops.matmul(ops.matmul(down, weights / ops.sqrt(ops.sum(ops.square(weights)))), ops.transpose(across))
+
+
+def _unit_polynomials(pixels: int) -> np.ndarray:
+    """Legendre's, as (pixel, order), each of unit rms over the filter."""
+    return np.polynomial.legendre.legvander(2 * np.fft.fftfreq(pixels), ABERRATION_ORDER) * np.sqrt(
+        2 * np.arange(ABERRATION_ORDER + 1) + 1
+    )
 
 
 def _miscalibrated(drive: panel.Drive, slm: SLM, noise: Noise, device: Draws, step: Draws) -> panel.Drive:
@@ -57,15 +90,6 @@ def _shifted(shown: Complex, axis: int, shift_px: Tensor) -> Complex:
     lags = np.fft.fftfreq(grid, 1 / grid).round().astype(int)
     to_filter = phasors(np.arange(grid), -lags, grid)
     ramp = Complex.phasor(shift_px * constant(2 * math.pi * lags / grid))
-    ramped = Complex(constant(to_filter.real), constant(to_filter.imag)).times(ramp)
+    ramped = Complex.constant(to_filter).times(ramp)
     to_response = to_filter.conj().T / grid
-    matrix = _product(ramped, Complex(constant(to_response.real), constant(to_response.imag)), 0)
-    return _product(matrix, shown, axis)
-
-
-def _product(matrix: Complex, values: Complex, axis: int) -> Complex:
-    from_real = matrix.map(lambda part: matmul_along(axis, part, values.re))
-    if values.im is None:
-        return from_real
-    from_imaginary = matrix.map(lambda part: matmul_along(axis, part, values.im))
-    return Complex(from_real.re - from_imaginary.imag, from_real.imag + from_imaginary.re)
+    return shown.transformed(axis, Complex.constant(to_response).transformed(0, ramped))

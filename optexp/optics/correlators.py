@@ -4,7 +4,7 @@ Images are (row, column, channel, batch), and fields (row, column, filter, batch
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from keras import ops
@@ -13,8 +13,12 @@ from optexp.numerics.arrays import BATCH_FIRST, BATCH_LAST, Complex, Tensor
 from optexp.numerics.draws import Draws
 from optexp.optics import propagation
 from optexp.optics.filters import Filter
+from optexp.optics.geometry import Geometry
+from optexp.optics.input_panel import beam_profile
 from optexp.optics.layouts import IntensityLayout, Layout
 from optexp.optics.layouts.separate import SeparateLayout
+from optexp.optics.light import Light
+from optexp.optics.pixels import effective_filter_matrix
 
 
 @dataclass(frozen=True)
@@ -24,21 +28,55 @@ class Correlator(ABC):
     layout: SeparateLayout
     kernel: Tensor
     bias: Tensor | None
+    for_training: bool
 
     def fourier_filter(self, half: bool = False) -> Filter:
         """The wanted filter, what the panel shows of it, and the gain."""
         return Filter(self.kernel, self.layout.optics, self.layout.geometry, half)
 
-    def blocks(self, device: Draws, step: Draws) -> list[Tensor]:
-        """The filters as this device shows them, in the form that `fields` takes."""
+    @property
+    def geometry(self) -> Geometry:
+        """What is computed on. Square pixels need a grid twice as wide, which training does without."""
+        geometry = self.layout.geometry
+        if self.layout.optics.pixels == "point":
+            return geometry
+        return (
+            min(geometry, geometry.without_wrap(), key=lambda each: each.grid)
+            if self.for_training
+            else geometry.without_wrap()
+        )
+
+    @property
+    def window(self) -> float:
+        """The share of a sample's side over which intensity is averaged. A field's mean is in the filter already."""
         optics = self.layout.optics
+        return self.layout.camera_share if optics.pixels == "square" and not optics.reads_field else 0.0
+
+    def blocks(self, device: Draws, step: Draws) -> list[Tensor]:
+        """The filters as this device shows them, in the form that `lights` takes."""
+        layout, optics = self.layout, self.layout.optics
         dc_loss = self.bias if optics.bias == "dc" else None
-        response = self.fourier_filter(half=optics.is_hermitian).response(dc_loss, device, step)
-        return propagation.real_blocks(response, self.layout.geometry, optics.is_hermitian)
+        if optics.pixels == "point":
+            response = self.fourier_filter(half=optics.is_hermitian).response(dc_loss, device, step)
+            return propagation.real_blocks(response, self.geometry, optics.is_hermitian)
+        response = self.fourier_filter().response(dc_loss, device, step)
+        for number, axis in enumerate(self.geometry):
+            matrix = effective_filter_matrix(
+                axis, layout.filter_grid[number], layout.period_px[number], layout.camera_share
+            )
+            response = response.transformed(number, Complex.constant(matrix))
+        blocks = propagation.real_blocks(response, self.geometry, hermitian=False)
+        # An even grid has one more pixel on one side of the axis. Training leaves out the Im u that only this gives.
+        return blocks[:1] if self.for_training and optics.is_hermitian else blocks
+
+    def lights(self, images: Tensor, blocks: Sequence[Tensor], device: Draws) -> Iterable[Light]:
+        """The light behind the second lens: one for each detection."""
+        if falloff := self.layout.optics.noise.beam_falloff:
+            images = images * beam_profile(self.layout.image_size, falloff, device)[:, :, None, None]
+        return self._propagated(images, blocks)
 
     @abstractmethod
-    def fields(self, images: Tensor, blocks: list[Tensor]) -> Iterable[Complex]:
-        """The light behind the second lens: one field for each detection."""
+    def _propagated(self, images: Tensor, blocks: Sequence[Tensor]) -> Iterable[Light]: ...
 
     def gain(self) -> float:
         """The factor between the light that passes the filter and the layer's field."""
@@ -46,22 +84,23 @@ class Correlator(ABC):
 
     def efficiency(self, images: Tensor, device: Draws, step: Draws) -> float:
         """The share of the images' power on the pixels that are read. The filters share the light evenly."""
-        fields = self.fields(images, self.blocks(device, step))
-        per_filter = sum(ops.sum(field.power(), axis=(0, 1, 3)) for field in fields)
+        lights = self._propagated(images, self.blocks(device, step))
+        per_filter = sum(ops.sum(light.intensity(), axis=(0, 1, 3)) for light in lights)
         if self.layout.optics.bias == "attenuator":
             per_filter = per_filter * ops.square(self.bias)
         offered = float(ops.sum(ops.square(images))) * self.gain() ** 2 * self.layout.combined_channels
-        return float(ops.mean(per_filter)) / offered if offered else 0.0
+        read_area = self.layout.camera_share**2  # of a sample
+        return read_area * float(ops.mean(per_filter)) / offered if offered else 0.0
 
 
 class CombinerCorrelator(Correlator):
-    def fields(self, images: Tensor, blocks: list[Tensor]) -> Iterable[Complex]:
-        return [propagation.coherent_field(images, blocks, self.layout.geometry)]
+    def _propagated(self, images: Tensor, blocks: Sequence[Tensor]) -> Iterable[Light]:
+        return [propagation.coherent_light(images, blocks, self.geometry, self.window)]
 
 
 class IntensityCorrelator(Correlator):
-    def fields(self, images: Tensor, blocks: list[Tensor]) -> Iterable[Complex]:
-        return propagation.channel_fields(images, blocks, self.layout.geometry)
+    def _propagated(self, images: Tensor, blocks: Sequence[Tensor]) -> Iterable[Light]:
+        return propagation.channel_lights(images, blocks, self.geometry, self.window)
 
 
 class IdealCorrelator(Correlator):
@@ -78,15 +117,15 @@ class IdealCorrelator(Correlator):
         )
         return max(float(ops.max(spectrum.power())) for spectrum in spectra) ** 0.5 / self.layout.optics.slm.fill_factor
 
-    def fields(self, images: Tensor, blocks: list[Tensor]) -> Iterable[Complex]:
+    def _propagated(self, images: Tensor, blocks: Sequence[Tensor]) -> Iterable[Light]:
         shape = self.layout.convolution
         field = ops.conv(ops.transpose(images, BATCH_FIRST), self.kernel, shape.strides, shape.padding, "channels_last")
-        return [Complex(ops.transpose(field, BATCH_LAST))]
+        return [Light(Complex(ops.transpose(field, BATCH_LAST)))]
 
 
-def correlator_of(layout: Layout, kernel: Tensor, bias: Tensor | None) -> Correlator:
+def correlator_of(layout: Layout, kernel: Tensor, bias: Tensor | None, for_training: bool = False) -> Correlator:
     assert isinstance(layout, SeparateLayout)
     if layout.optics.is_plain_correlation:
-        return IdealCorrelator(layout, kernel, bias)
+        return IdealCorrelator(layout, kernel, bias, for_training)
     kind = IntensityCorrelator if isinstance(layout, IntensityLayout) else CombinerCorrelator
-    return kind(layout, kernel, bias)
+    return kind(layout, kernel, bias, for_training)

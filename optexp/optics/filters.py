@@ -9,7 +9,7 @@ from keras import ops
 from optexp.numerics.arrays import Complex, Tensor, constant, reciprocal, root
 from optexp.numerics.draws import Draws
 from optexp.optics import propagation, slm
-from optexp.optics.bench_errors import disturbed_transmission
+from optexp.optics.bench_errors import disturbed_transmission, on_device
 from optexp.optics.geometry import Geometry
 from optexp.optics.settings import Optics
 
@@ -45,8 +45,14 @@ class Filter:
         return slm.target(wanted, self.wanted_rms, self.optics.slm)
 
     @cached_property
+    def levelled(self) -> slm.Drive:
+        """What the panel's pixels are set to."""
+        return slm.levelled(self.target, self.optics.slm)
+
+    @cached_property
     def drive(self) -> slm.Drive:
-        return slm.displayed(self.target, self.optics.slm)
+        """What they do, with their neighbours' crosstalk."""
+        return slm.blurred(self.levelled, self.optics.slm)
 
     @cached_property
     def shown(self) -> Complex:
@@ -68,7 +74,8 @@ class Filter:
         if optics.filter_is_exact:
             response = self.wanted
         elif optics.noise.disturbs_filter:
-            response = disturbed_transmission(self.drive, optics.slm, optics.noise, device, step).scaled(self.gain)
+            drive = on_device(self.levelled, optics, device) if optics.noise.crosstalk_error else self.drive
+            response = disturbed_transmission(drive, optics.slm, optics.noise, device, step).scaled(self.gain)
         else:
             response = self.shown.scaled(self.gain)
         if dc_loss is None:

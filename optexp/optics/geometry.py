@@ -1,15 +1,18 @@
 """Sizes: the input, the kernel, the SLM's grid and the detector pixels that are read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from optexp.support.errors import BadInput
 
 Size = tuple[int, int]
+LAG_MARGIN = 1  # the field's slope at the last place that is read depends on the next lags too
 
 
 @dataclass(frozen=True)
 class Axis:
+    """Rows or columns: the lengths of the input, the kernel and the grid, and the places that are read."""
+
     size: int
     kernel: int
     grid: int
@@ -23,6 +26,11 @@ class Axis:
     def half(self) -> int:
         """How many frequencies describe a real signal."""
         return self.grid // 2 + 1
+
+    @property
+    def lags(self) -> range:
+        """Every distance from an input sample to a place that is read."""
+        return range(self.samples[0] - (self.size - 1), self.samples[-1] + 1)
 
 
 class Geometry(NamedTuple):
@@ -44,6 +52,10 @@ class Geometry(NamedTuple):
             )
         axes = zip(image, kernel, grid or least, strides, strict=True)
         return cls(*(Axis(n, k, p, _samples(n, k, stride, padding)) for n, k, p, stride in axes))
+
+    def without_wrap(self) -> Self:
+        """On a grid where no two lags meet. It is odd, so that no frequency is its own mirror image."""
+        return type(self)(*(replace(axis, grid=(len(axis.lags) + 2 * LAG_MARGIN) | 1) for axis in self))
 
     @property
     def grid(self) -> Size:

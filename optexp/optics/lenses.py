@@ -10,6 +10,7 @@ from keras import ops
 
 from optexp.numerics.arrays import Tensor, constant, matmul_along, slice_along
 from optexp.optics.geometry import Axis, Geometry
+from optexp.optics.pixels import slope_response
 
 LARGEST_MATRIX_GRID_PX = 300  # beyond this side the FFT wins
 
@@ -41,18 +42,33 @@ def to_fourier_plane(images: Tensor, geometry: Geometry) -> Tensor:
 
 
 def to_detector(spectrum: Tensor, geometry: Geometry) -> Tensor:
-    """The inverse DFT of a Hermitian spectrum, at the detector pixels that are read."""
-    rows, columns = geometry
-    filters = spectrum.shape[2] // 2
+    """The inverse DFT of a Hermitian spectrum, at the detector pixels that are read: (row, column, filter, batch)."""
     if max(geometry.grid) > LARGEST_MATRIX_GRID_PX:
         return _inverse_fft(spectrum, geometry)
-    column_dft = phasors(np.array(columns.samples), np.arange(columns.grid), columns.grid) / columns.grid
-    row_dft = phasors(np.array(rows.samples), np.arange(rows.half), rows.grid) * row_weights(rows)
-    column_matrix = _real_form(column_dft).transpose(0, 1, 3, 2).reshape(-1, 2 * columns.grid)
-    row_matrix = np.stack([row_dft.real, -row_dft.imag], 2).reshape(-1, 2 * rows.half)  # keeps only the real part
-    spectrum = ops.reshape(spectrum, (rows.half, 2 * columns.grid, -1))  # (row frequency, frequency·part, filter·batch)
-    by_column = ops.matmul(constant(column_matrix), spectrum)  # (row frequency, part·column, filter·batch)
-    field = ops.matmul(constant(row_matrix), ops.reshape(by_column, (2 * rows.half, -1)))  # (row, column·filter·batch)
+    return _inverse_rows(_inverse_columns(spectrum, geometry), geometry, spectrum.shape[2] // 2)
+
+
+def to_camera_windows(spectrum: Tensor, geometry: Geometry, camera_share: float) -> list[Tensor]:
+    """As `to_detector`, followed by the field's slopes within each window: down, across, and both."""
+    down, across = (slope_response(np.fft.fftfreq(axis.grid), camera_share) for axis in geometry)
+    by_column = [_inverse_columns(spectrum, geometry, gains) for gains in (1.0, across)]
+    row_gains = (1.0, down[: geometry.rows.half])
+    return [_inverse_rows(part, geometry, spectrum.shape[2] // 2, gains) for part in by_column for gains in row_gains]
+
+
+def _inverse_columns(spectrum: Tensor, geometry: Geometry, gains: np.ndarray | float = 1.0) -> Tensor:
+    """To (row frequency, part·column, filter·batch)."""
+    rows, columns = geometry
+    dft = phasors(np.array(columns.samples), np.arange(columns.grid), columns.grid) * gains / columns.grid
+    matrix = _real_form(dft).transpose(0, 1, 3, 2).reshape(-1, 2 * columns.grid)  # (part·column, frequency·part)
+    return ops.matmul(constant(matrix), ops.reshape(spectrum, (rows.half, 2 * columns.grid, -1)))
+
+
+def _inverse_rows(by_column: Tensor, geometry: Geometry, filters: int, gains: np.ndarray | float = 1.0) -> Tensor:
+    rows = geometry.rows
+    dft = phasors(np.array(rows.samples), np.arange(rows.half), rows.grid) * gains * row_weights(rows)
+    matrix = np.stack([dft.real, -dft.imag], 2).reshape(-1, 2 * rows.half)  # (row, frequency·part), for the real part
+    field = ops.matmul(constant(matrix), ops.reshape(by_column, (2 * rows.half, -1)))
     return ops.reshape(field, (*geometry.output, filters, -1))
 
 

@@ -7,6 +7,8 @@ Images are (row, column, channel, batch) and filters (row, column, filter, chann
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import add
 
 import numpy as np
 from keras import ops
@@ -14,6 +16,7 @@ from keras import ops
 from optexp.numerics.arrays import Complex, Tensor, constant, indicator, matmul_along, slice_along
 from optexp.optics import lenses
 from optexp.optics.geometry import Axis, Geometry
+from optexp.optics.light import Light
 
 ROUNDING_NOISE = 1e-6  # of Σ|w|
 
@@ -42,7 +45,7 @@ def _kernel_phasors(axis: Axis) -> np.ndarray:
 
 def real_blocks(response: Complex, geometry: Geometry, hermitian: bool) -> list[Tensor]:
     """The filter as real 2F × 2C matrices: one set for Re u and, without symmetry, one for Im u."""
-    return [_block(part) for part in ([response] if hermitian else _hermitian_parts(response, geometry.rows.half))]
+    return [_block(part) for part in ([response] if hermitian else hermitian_parts(response, geometry.rows.half))]
 
 
 def _block(part: Complex) -> Tensor:
@@ -54,7 +57,7 @@ def _block(part: Complex) -> Tensor:
     return ops.swapaxes(ops.reshape(ops.concatenate([re, im, -im, re], 2), (*re.shape[:2], 2, -1)), 2, 3)
 
 
-def _hermitian_parts(response: Complex, half: int) -> list[Complex]:
+def hermitian_parts(response: Complex, half: int) -> list[Complex]:
     """A and B of T = A + iB, each Hermitian, on half of the rows."""
     halved = Complex(response.re, response.imag).scaled(0.5)
     here = halved.map(lambda part: slice_along(part, 0, 0, half))
@@ -71,12 +74,15 @@ def _negated(values: Tensor, axis: int) -> Tensor:
     return ops.concatenate([zero, ops.flip(rest, axis)], axis)
 
 
-def coherent_field(images: Tensor, blocks: Sequence[Tensor], geometry: Geometry) -> Complex:
-    """The field at the detector, summed over channels: (row, column, filter, batch)."""
-    return _field(lenses.to_fourier_plane(images, geometry), blocks, geometry)
+def coherent_light(images: Tensor, blocks: Sequence[Tensor], geometry: Geometry, window: float = 0) -> Light:
+    """The field at the detector, summed over channels: (row, column, filter, batch).
+
+    `window` is the share of a sample's side over which a camera averages the intensity.
+    """
+    return _light(lenses.to_fourier_plane(images, geometry), blocks, geometry, window)
 
 
-def channel_fields(images: Tensor, blocks: Sequence[Tensor], geometry: Geometry) -> Iterator[Complex]:
+def channel_lights(images: Tensor, blocks: Sequence[Tensor], geometry: Geometry, window: float) -> Iterator[Light]:
     """Each channel's own field, one after another, so that each stays small enough for the cache."""
     channels = images.shape[2]
     spectrum = lenses.to_fourier_plane(images, geometry)
@@ -84,11 +90,16 @@ def channel_fields(images: Tensor, blocks: Sequence[Tensor], geometry: Geometry)
     spectra = ops.unstack(ops.reshape(spectrum, (*plane, 2, channels, -1)), axis=3)
     by_channel = [ops.unstack(ops.moveaxis(ops.reshape(block, (*plane, -1, 2, channels)), 4, 0)) for block in blocks]
     for channel_spectrum, *channel_blocks in zip(spectra, *by_channel, strict=True):
-        yield _field(channel_spectrum, channel_blocks, geometry)
+        yield _light(channel_spectrum, channel_blocks, geometry, window)
 
 
-def _field(spectrum: Tensor, blocks: Sequence[Tensor], geometry: Geometry) -> Complex:
-    return Complex(*(lenses.to_detector(ops.matmul(block, spectrum), geometry) for block in blocks))
+def _light(spectrum: Tensor, blocks: Sequence[Tensor], geometry: Geometry, window: float) -> Light:
+    filtered = [ops.matmul(block, spectrum) for block in blocks]  # for Re u and, without symmetry, for Im u
+    if not window:
+        return Light(Complex(*(lenses.to_detector(part, geometry) for part in filtered)))
+    parts = [lenses.to_camera_windows(part, geometry, window) for part in filtered]
+    varying_power = reduce(add, (ops.square(slope) for part in parts for slope in part[1:]))
+    return Light(Complex(*(part[0] for part in parts)), varying_power)
 
 
 def grid_mean(values: Tensor, geometry: Geometry) -> Tensor:

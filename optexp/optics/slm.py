@@ -6,9 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 from keras import ops
-from scipy import spatial, special
+from scipy import spatial
 
-from optexp.numerics.arrays import Complex, Tensor, constant, indicator, matmul_along, reciprocal, straight_through
+from optexp.numerics.arrays import Complex, Tensor, constant, indicator, reciprocal, straight_through
+from optexp.optics.crosstalk import with_crosstalk
 from optexp.optics.lut import TURN_RAD, PhaseLevels
 from optexp.optics.settings import SLM
 
@@ -38,6 +39,11 @@ def target(wanted: Complex, wanted_rms: Tensor, slm: SLM) -> Drive:
 
 def displayed(drive: Drive, slm: SLM) -> Drive:
     """The nearest drive that the panel can make, blurred between neighbours."""
+    return blurred(levelled(drive, slm), slm)
+
+
+def levelled(drive: Drive, slm: SLM) -> Drive:
+    """The nearest drive that the panel can make."""
     amplitude, phase_rad = drive.amplitude, drive.phase_rad
     if amplitude is not None and slm.bits:
         shown = amplitude_of_level(amplitude_level(amplitude, slm), slm)
@@ -51,11 +57,16 @@ def displayed(drive: Drive, slm: SLM) -> Drive:
         phase_rad = straight_through(_even_level(phase_rad, slm) * _phase_step_rad(slm), phase_rad)
     elif phase_rad is not None and slm.phase_range_rad and slm.phase_range_rad < TURN_RAD:
         phase_rad = straight_through(_within_stroke(wrapped(phase_rad), slm.phase_range_rad), phase_rad)
+    return Drive(amplitude, phase_rad)
+
+
+def blurred(drive: Drive, slm: SLM, spread: Tensor | None = None) -> Drive:
+    """With the panel's crosstalk, or with `spread` times it."""
     if not slm.crosstalk_px:
-        return Drive(amplitude, phase_rad)
-    drive = in_first_turn(Drive(amplitude, phase_rad), slm)
-    sigma_px = slm.crosstalk_px / slm.macro_pixel
-    return Drive(*(None if part is None else _blurred(part, sigma_px) for part in (drive.amplitude, drive.phase_rad)))
+        return drive
+    drive, sigma_px = in_first_turn(drive, slm), slm.crosstalk_px / slm.macro_pixel
+    parts = (drive.amplitude, drive.phase_rad)
+    return Drive(*(None if part is None else with_crosstalk(part, sigma_px, spread) for part in parts))
 
 
 def in_first_turn(drive: Drive, slm: SLM) -> Drive:
@@ -141,16 +152,3 @@ def _measured_level_map(slm: SLM) -> tuple[np.ndarray, np.ndarray]:
     before, after = values[nearest[:-1]], values[nearest[1:]]
     left, right = (np.abs(np.abs(edge - before) - np.abs(edge - after)) for edge in (edges[:-1], edges[1:]))
     return nearest.astype(np.int32), np.arange(PHASE_BINS) + left / np.maximum(left + right, 1e-30)
-
-
-def _blurred(values: Tensor, sigma_px: float) -> Tensor:
-    for axis in (0, 1):
-        values = matmul_along(axis, constant(_crosstalk_weights(values.shape[axis], sigma_px)), values)
-    return values
-
-
-def _crosstalk_weights(grid: int, sigma_px: float) -> np.ndarray:
-    """A Gaussian integrated over each pixel of the panel's layout; the edge pixels reach outwards for ever."""
-    edges = np.concatenate([[-np.inf], np.arange(grid - 1) + 0.5, [np.inf]])
-    weights = np.diff(special.ndtr((edges - np.arange(grid)[:, None]) / sigma_px))
-    return np.fft.ifftshift(np.where(weights < 1e-12, 0, weights))

@@ -5,19 +5,20 @@ import math
 import numpy as np
 from keras import ops
 
-from optexp.numerics.arrays import Complex, Tensor, constant, matmul_along, root
+from optexp.numerics.arrays import Tensor, constant, matmul_along, root
 from optexp.numerics.draws import Draws
+from optexp.optics.light import Light
 from optexp.optics.settings import Noise
 
 
-def speckled(field: Complex, noise: Noise, draws: Draws) -> Complex:
+def speckled(light: Light, noise: Noise, draws: Draws) -> Light:
     """Scatter a share of each (row, column, filter, batch) map's power."""
-    sigma = root(ops.mean(field.power(), axis=(0, 1)) * (noise.speckle / 2))
-    scattered = draws.normal_pair(ops.shape(field.re))
+    sigma = root(ops.mean(light.intensity(), axis=(0, 1)) * (noise.speckle / 2))
+    scattered = draws.normal_pair(ops.shape(light.field.re))
     if noise.speckle_grain_px:
         scattered = scattered.map(lambda part: _grainy(part, noise.speckle_grain_px))
-    scattered, direct = scattered.scaled(sigma), field.scaled(math.sqrt(1 - noise.speckle))
-    return Complex(direct.re + scattered.re, scattered.im if direct.im is None else direct.im + scattered.im)
+    direct = light.scaled(math.sqrt(1 - noise.speckle))
+    return direct._replace(field=direct.field.plus(scattered.scaled(sigma)))
 
 
 def _grainy(white: Tensor, grain_px: float) -> Tensor:

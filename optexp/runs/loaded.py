@@ -15,7 +15,6 @@ from optexp.experiment.checks import signed_inputs
 from optexp.experiment.evaluation import Classifier, classifier_of, on_hardware
 from optexp.experiment.schema import Config, Stage
 from optexp.experiment.tap import tap
-from optexp.optics.readout import clean_frames
 from optexp.optics.settings import Noise
 from optexp.runs.files import RunFiles
 from optexp.support.errors import BadInput
@@ -65,7 +64,7 @@ class LoadedRun:
         return classifier_of(self.model, self.config, self.dataset)
 
     def light(self, images: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """Each convolution's input and output."""
+        """Each convolution's input and output, on the selected device."""
         tapped = tap(self.model, ops.convert_to_tensor(self.dataset.preprocessing.amplitudes(images)))
         return {
             layer.name: (ops.convert_to_numpy(inputs), ops.convert_to_numpy(outputs))
@@ -73,9 +72,10 @@ class LoadedRun:
             if layer.name in self.config.layers
         }
 
+    def shown_input(self, name: str, light: np.ndarray) -> np.ndarray:
+        """An optical layer's input as its input panel shows it."""
+        return ops.convert_to_numpy(self.model.get_layer(name).shown_input(ops.convert_to_tensor(light)))
+
     def camera_frames(self, name: str, light: np.ndarray) -> np.ndarray:
         """A perfect detector's (image, detection, row, column, filter); an intensity sum detects each channel."""
-        layer = self.model.get_layer(name)
-        fields = layer.fields(ops.convert_to_tensor(light), *layer.draws(training=False))
-        frames = clean_frames(fields, None if layer.bias is None else layer.bias[:, None], layer.optics)
-        return np.moveaxis(np.stack(frames), 4, 0)
+        return ops.convert_to_numpy(self.model.get_layer(name).camera_frames(ops.convert_to_tensor(light)))

@@ -35,7 +35,7 @@ def as_function(layer):
 def engine(images, kernel, strides, padding, hermitian):
     geometry = Geometry.of(images.shape[1:3], kernel.shape[:2], strides, padding, None)
     blocks = propagation.real_blocks(propagation.wanted_filter(kernel, geometry, hermitian), geometry, hermitian)
-    field = propagation.coherent_field(ops.transpose(images, (1, 2, 3, 0)), blocks, geometry)
+    field = propagation.coherent_light(ops.transpose(images, (1, 2, 3, 0)), blocks, geometry).field
     return ops.transpose(field.re, (3, 0, 1, 2))
 
 

@@ -4,3 +4,4 @@ fill_factor: 0.92
 resolution_px: [1024, 768]
 pitch_um: 13.68
 frame_rate_hz: 32552
+pixels: square

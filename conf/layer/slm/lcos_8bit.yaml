@@ -7,3 +7,4 @@ zero_order: 0.02
 resolution_px: [1920, 1080]
 pitch_um: 8.0
 frame_rate_hz: 60
+pixels: square

@@ -3,12 +3,12 @@
 from optexp.optics.geometry import Size
 from optexp.optics.layouts.layout import Layout
 from optexp.optics.layouts.separate import CombinerLayout, IntensityLayout
-from optexp.optics.settings import Convolution, Optics
+from optexp.optics.settings import Convolution, Optics, Rig
 
 __all__ = ["CombinerLayout", "IntensityLayout", "Layout", "layout_of"]
 
 
-def layout_of(optics: Optics, convolution: Convolution, image_size: Size, channels: int) -> Layout:
+def layout_of(optics: Optics, convolution: Convolution, image_size: Size, channels: int, rig: Rig | None) -> Layout:
     """The one place where the settings choose a way."""
     kind = IntensityLayout if optics.channel_sum == "intensity" else CombinerLayout
-    return kind(optics.active(channels), convolution, image_size, channels)
+    return kind(optics.active(channels, rig), convolution, image_size, channels, rig)

@@ -2,10 +2,9 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 
 from optexp.optics.geometry import Geometry, Size, size_text
-from optexp.optics.settings import Convolution, Optics
+from optexp.optics.settings import Convolution, Optics, Rig
 from optexp.support.errors import BadInput
 
 
@@ -17,12 +16,50 @@ class Layout(ABC):
     convolution: Convolution
     image_size: Size
     channels: int
+    rig: Rig | None
 
-    @cached_property
+    @property
+    @abstractmethod
     def geometry(self) -> Geometry:
-        """The input, the kernel, the filter's grid and the places that are read."""
-        shape = self.convolution
-        return Geometry.of(self.image_size, shape.kernel_size, shape.strides, shape.padding, self.optics.grid)
+        """The input, the kernel, the grid that is computed on, and the places that are read."""
+
+    @property
+    def rig_period_px(self) -> float:
+        """P: how many filter pixels one period of the spectrum covers on the rig. It is seldom whole."""
+        slm = self.optics.slm
+        assert self.rig
+        if not slm.pitch_um:
+            raise BadInput(
+                "a rig needs the filter panel's pitch: pick one, as in optical/slm=lcos_8bit, or set slm.pitch_um"
+            )
+        if self.optics.grid:
+            raise BadInput("the rig sets the grid: drop grid, and change slm.macro_pixel or rig.f1_mm")
+        return 1e3 * self.rig.period_mm / (slm.pitch_um * slm.macro_pixel)
+
+    @property
+    @abstractmethod
+    def filter_grid(self) -> Size:
+        """The filter pixels that are lit, as rows and columns."""
+
+    @property
+    def period_px(self) -> tuple[float, float]:
+        """P for rows and columns. Without a rig, the lenses are taken to suit the grid."""
+        return (self.rig_period_px, self.rig_period_px) if self.rig else self.filter_grid
+
+    @property
+    def camera_share(self) -> float:
+        """The share of a sample's side over which the camera averages."""
+        return self.rig.camera_share if self.rig else 1.0
+
+    @property
+    @abstractmethod
+    def input_samples(self) -> Size:
+        """The rows and columns that the input panel lights, and the field stop passes."""
+
+    @property
+    @abstractmethod
+    def camera_samples(self) -> Size:
+        """The rows and columns that the camera must span."""
 
     @property
     def filters(self) -> int:
@@ -37,8 +74,18 @@ class Layout(ABC):
     @property
     def seconds_per_image(self) -> float | None:
         """Where the rates are known."""
-        rate_hz = self.optics.slm.frame_rate_hz
-        return self.frames_per_image / rate_hz if rate_hz else None
+        rates_hz = [self.optics.slm.frame_rate_hz]
+        if self.rig:
+            rates_hz.append(self.rig.camera.frame_rate_hz)
+        if not all(rates_hz):
+            return None
+        showing_s = self.input_frames / self.rig.input.frame_rate_hz if self.rig else 0.0
+        return max(self.frames_per_image / min(filter(None, rates_hz)), showing_s)
+
+    @property
+    def input_frames(self) -> int:
+        """How often the input panel changes for one image."""
+        return 1
 
     @abstractmethod
     def require_memory(self, batch: int) -> None:
@@ -46,13 +93,36 @@ class Layout(ABC):
 
     def summary(self) -> str:
         """Its sizes in a few words."""
-        return f"grid {size_text(self.geometry.grid)}"
+        return f"grid {size_text(self.filter_grid)}"
 
     def require_buildable(self, input_is_signed: bool) -> None:
         """Refuse what no bench could do."""
         self.optics.slm.require_passive()
         if input_is_signed and self.optics.slm.input_bits == 1:
             raise BadInput("its inputs are signed, and have one level at input_bits=1: use 2 or more")
+        if input_is_signed and self.rig:
+            raise BadInput(
+                "its inputs are signed, but the rig's panel shows amplitudes: give the layer before it rectifier=relu"
+            )
+        self._require_filter_fits()
+        if self.rig:
+            _require_span("input", self.input_samples, self.rig.input.sample_px, self.rig.input.resolution_px)
+            _require_span("camera", self.camera_samples, self.rig.camera_sample_px, self.rig.camera.resolution_px)
+
+    def _require_filter_fits(self) -> None:
+        slm, (rows, columns) = self.optics.slm, self.filter_grid
+        width_px, height_px = columns * slm.macro_pixel, rows * slm.macro_pixel
+        if not slm.resolution_px or (width_px <= slm.resolution_px[0] and height_px <= slm.resolution_px[1]):
+            return
+        largest = min(slm.resolution_px[0] // columns, slm.resolution_px[1] // rows)
+        fix = f"set slm.macro_pixel={largest} or less" if largest else "lower the image size or the grid"
+        if self.rig:
+            shrink = (min(slm.resolution_px) // slm.macro_pixel) / self.rig_period_px
+            fix = f"set rig.f1_mm={self.rig.f1_mm * shrink:.6g} rig.f2_mm={self.rig.f2_mm * shrink:.6g}"
+        raise BadInput(
+            f"the filter takes {width_px}×{height_px} pixels, and does not fit on its "
+            f"{size_text(slm.resolution_px)} panel: {fix}"
+        )
 
     def extra_hardware(self, input_is_signed: bool) -> list[str]:
         """What it takes beyond an input panel, one filter panel, two lenses and a camera."""
@@ -63,3 +133,13 @@ class Layout(ABC):
             "a second panel, since amplitude and phase are both modulated": self.optics.slm.is_complex,
         }
         return [need for need, applies in needs.items() if applies]
+
+
+def _require_span(device: str, samples: Size, sample_px: int, resolution_px: Size) -> None:
+    width_px, height_px = samples[1] * sample_px, samples[0] * sample_px
+    if width_px > resolution_px[0] or height_px > resolution_px[1]:
+        raise BadInput(
+            f"it takes {width_px}×{height_px} pixels of the rig's {device}, which has {size_text(resolution_px)}: "
+            f"lower data.image_size, or set rig.{device}.resolution_px=[{max(width_px, resolution_px[0])},"
+            f"{max(height_px, resolution_px[1])}]"
+        )

@@ -2,8 +2,9 @@
 
 import math
 from abc import abstractmethod
+from functools import cached_property
 
-from optexp.optics.geometry import size_text
+from optexp.optics.geometry import Geometry, Size, size_text
 from optexp.optics.layouts.layout import Layout
 from optexp.support.errors import BadInput
 from optexp.support.memory import require_memory
@@ -26,26 +27,61 @@ class SeparateLayout(Layout):
         """How many beams meet on the detector. A passive combiner passes that share of their power."""
         return self.channels // self.detections
 
-    def require_buildable(self, input_is_signed: bool) -> None:
-        super().require_buildable(input_is_signed)
-        slm, (rows, columns) = self.optics.slm, self.geometry.grid
-        if slm.resolution_px:
-            largest = min(slm.resolution_px[0] // columns, slm.resolution_px[1] // rows)
-            if slm.macro_pixel > largest:
-                fix = f"set slm.macro_pixel={largest} or less" if largest else "lower the image size or the grid"
+    @cached_property
+    def geometry(self) -> Geometry:
+        shape, grid = self.convolution, self.optics.grid
+        if self.rig:
+            grid = (round(self.rig_period_px), round(self.rig_period_px))
+            if grid[0] < self._least_side_px:
                 raise BadInput(
-                    f"the filter takes {size_text((columns * slm.macro_pixel, rows * slm.macro_pixel))} pixels, "
-                    f"and does not fit on its {size_text(slm.resolution_px)} panel: {fix}"
+                    f"the rig gives a grid of {grid[0]} filter pixels, and the input and the kernel need "
+                    f"{self._least_side_px}: {self._macro_pixel_fix()}"
                 )
+        return Geometry.of(self.image_size, shape.kernel_size, shape.strides, shape.padding, grid)
+
+    @property
+    def _least_side_px(self) -> int:
+        return max(
+            size + kernel - 1 for size, kernel in zip(self.image_size, self.convolution.kernel_size, strict=True)
+        )
+
+    def _macro_pixel_fix(self) -> str:
+        largest = int(self.rig_period_px * self.optics.slm.macro_pixel / self._least_side_px)
+        return f"set slm.macro_pixel={largest}" if largest else "lower data.image_size, or raise rig.f1_mm"
+
+    @property
+    def filter_grid(self) -> Size:
+        return self.geometry.grid
+
+    @property
+    def input_samples(self) -> Size:
+        return self.image_size
+
+    @property
+    def camera_samples(self) -> Size:
+        return self.image_size
+
+    @property
+    def input_frames(self) -> int:
+        return self.detections
+
+    def require_buildable(self, input_is_signed: bool) -> None:
+        if self.rig and self.rig.input.binary and self.optics.slm.input_bits != 1:
+            raise BadInput(
+                "only a tiled layer can add up a binary panel's bit planes: set layout=tiled, or slm.input_bits=1"
+            )
+        super().require_buildable(input_is_signed)
 
     def require_memory(self, batch: int) -> None:
         grid = self.geometry.grid
         parts = 1 if self.optics.is_hermitian else 2
+        if self.optics.pixels == "square":
+            grid = max(grid, self.geometry.without_wrap().grid)
         if not self.optics.is_plain_correlation:
             require_memory(
                 2 * parts * math.prod(grid) * self.channels * self.filters,
                 f"{self.channels}×{self.filters} filters on a {size_text(grid)} grid",
-                "lower filters, the input's channels or the image size",
+                self._macro_pixel_fix() if self.rig else "lower filters, the input's channels or the image size",
             )
         maps = max(self.channels, parts * self.frames_per_image)
         require_memory(

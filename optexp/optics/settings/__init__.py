@@ -3,5 +3,6 @@
 from optexp.optics.settings.light_path import Convolution, Optics
 from optexp.optics.settings.noise import Noise
 from optexp.optics.settings.panel import SLM, Bits
+from optexp.optics.settings.rig import Rig
 
-__all__ = ["SLM", "Bits", "Convolution", "Noise", "Optics"]
+__all__ = ["SLM", "Bits", "Convolution", "Noise", "Optics", "Rig"]

@@ -6,6 +6,7 @@ from pydantic import ValidatorFunctionWrapHandler, field_validator, model_valida
 
 from optexp.optics.settings.noise import Noise
 from optexp.optics.settings.panel import SLM
+from optexp.optics.settings.rig import Rig
 from optexp.support.settings import Count, Pair, Positive, Settings
 
 
@@ -43,6 +44,8 @@ class Optics(Settings):
     """Filter pixels, if more than the least that the input and the kernel need."""
     weight_domain: Literal["spatial", "fourier"] = "spatial"
     """`spatial` trains the kernel; `fourier` trains every filter pixel."""
+    pixels: Literal["point", "square"] = "point"
+    """`point` samples, or the `square` pixels of real devices. A real panel's file or a rig picks those."""
 
     @field_validator("gain", mode="wrap")
     @classmethod
@@ -83,13 +86,17 @@ class Optics(Settings):
             "channel_phase_rad": self.channel_sum == "intensity" or channels == 1,
             "speckle_grain_px": not self.noise.speckle,
             "read_noise_e": self.reads_field,
+            "crosstalk_error": not self.slm.crosstalk_px,
+            "scale_error": True,
+            "rotation_rad": True,
         }
         return {name for name in is_idle if is_idle[name]}
 
-    def active(self, channels: int) -> Self:
-        """The same light path without the noise sources that have no physical effect on it."""
+    def active(self, channels: int, rig: Rig | None) -> Self:
+        """The light path as it acts: with the rig's input panel, and without noise sources that have no effect."""
         silenced = dict.fromkeys(self.noise_without_effect(channels), 0.0)
-        return self.replace(noise=self.noise.replace(**silenced))
+        slm = self.slm.replace(input_bits=rig.input.bits) if rig and not self.slm.input_bits else self.slm
+        return self.replace(noise=self.noise.replace(**silenced), slm=slm)
 
     @property
     def filter_is_exact(self) -> bool:
@@ -104,5 +111,5 @@ class Optics(Settings):
     @property
     def is_plain_correlation(self) -> bool:
         """Whether the field at the detector is exactly a spatial correlation with the kernel."""
-        coherent = self.channel_sum == "coherent"
-        return self.filter_is_exact and self.weight_domain == "spatial" and self.bias != "dc" and coherent
+        is_whole_kernel = self.filter_is_exact and self.weight_domain == "spatial" and self.bias != "dc"
+        return is_whole_kernel and self.channel_sum == "coherent" and self.pixels == "point"

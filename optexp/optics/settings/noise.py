@@ -5,7 +5,9 @@ from typing import Self
 from pydantic import model_validator
 
 from optexp.optics.settings.panel import Bits
-from optexp.support.settings import NonNegative, Positive, Settings, Share
+from optexp.support.settings import NonNegative, Positive, ProperShare, Settings, Share
+
+AWAY_FROM_THE_FILTER = {"beam_falloff", "speckle", "speckle_grain_px", "photons", "read_noise_e", "camera_bits"}
 
 
 class Noise(Settings):
@@ -17,12 +19,22 @@ class Noise(Settings):
     """Relative σ of each filter pixel's fixed amplitude error."""
     phase_gain_error: NonNegative = 0.0
     """Relative σ of the slope of the panel's phase response."""
+    crosstalk_error: NonNegative = 0.0
+    """Relative σ of the panel's true crosstalk about `slm.crosstalk_px`."""
     channel_phase_rad: NonNegative = 0.0
     """σ of the phase of each input channel, in rad."""
     shift_px: NonNegative = 0.0
     """How far the filter is off the axis, in panel pixels."""
     defocus_rad: NonNegative = 0.0
     """Defocus, in rad at the middle of the filter's edge."""
+    aberration_rad: NonNegative = 0.0
+    """The rms over the filter of a smooth phase error, apart from tilt and defocus, in rad."""
+    scale_error: NonNegative = 0.0
+    """Relative σ of the scale between the two panels; it pulls a tiled layer's channels apart."""
+    rotation_rad: NonNegative = 0.0
+    """σ of the rotation between the two panels, in rad; likewise."""
+    beam_falloff: ProperShare = 0.0
+    """The share of its field that the Gaussian input beam loses over half the input's width."""
     flicker_rad: NonNegative = 0.0
     """σ of each filter pixel's phase from batch to batch, in rad."""
     speckle: Share = 0.0
@@ -48,5 +60,4 @@ class Noise(Settings):
 
     @property
     def disturbs_filter(self) -> bool:
-        at_detector = {"speckle", "speckle_grain_px", "photons", "read_noise_e", "camera_bits"}
-        return bool(self.changed().keys() - at_detector)
+        return bool(self.changed().keys() - AWAY_FROM_THE_FILTER)

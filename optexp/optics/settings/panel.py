@@ -60,6 +60,8 @@ class SLM(Settings):
     """The share of the field that passes unmodulated: the square root of a datasheet's share of the power."""
     input_bits: Bits | None = None
     """The depth of the panel that shows the layer's input; 2 or more for signed inputs."""
+    frame_bits: Bits | None = None
+    """The depth of the grey codes that the panel takes, for `export`: by default 8, or what its levels need."""
     resolution_px: Pair | None = None
     """The panel's `[width,height]`, in pixels."""
     pitch_um: Positive | None = None

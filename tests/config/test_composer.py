@@ -127,7 +127,7 @@ def test_the_hardware_line_shows_the_table_and_inactive_noise(tmp_path):
     first, second = map(describe_layer, config.stages((28, 28, 1)))
     assert "1.50π, 256 levels" in first
     assert "channel_phase_rad=0.1 (inactive)" in first
-    assert "inactive" not in second
+    assert "channel_phase_rad=0.1 shift_px" in second
 
 
 def test_launcher_settings():

@@ -31,6 +31,7 @@ Tree = dict[str, Any]
 LAYER_SETS = ("layers", "optical")
 SHAPE_SETTINGS = (*Convolution.model_fields, *Electronics.model_fields, "trainable")
 DENSE_HEAD_SETTINGS = ("model.dense_units", "train.dense_dropout")
+EXAMPLE_RIG = Edit("rig", "example")
 COMPOSE_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError)
 
 # Without `_self_`, a file's own values win over its defaults list, which is what its author expects.
@@ -60,12 +61,17 @@ class Composer:
         """The default config, or a stored one, with the edits made."""
         tree = stored.as_dict() if stored else self._defaults()
         keeps_shapes = stored is not None or any(edit.key == "network" for edit in edits)
-        for edit in sorted(edits, key=_precedence):
-            for root in _roots(edit, tree):
-                self._apply(edit._replace(key=root + edit.key.removeprefix(edit.root)), tree, keeps_shapes)
-        for layer in _optical_layers(tree).values():  # from the panel that a layer's own file picks
+        after_layers = [edit for edit in edits if edit.root == "rig" or edit.key.endswith(".pixels")]
+        self._apply_all([edit for edit in edits if edit not in after_layers], tree, keeps_shapes)
+        optical = _optical_layers(tree).values()
+        if not optical:
+            tree["rig"] = None
+        if any(layer.get("layout") == "tiled" for layer in optical) and not tree.get("rig"):
+            after_layers.insert(0, EXAMPLE_RIG)
+        for layer in optical:  # from the panel that a layer's own file picks
             if isinstance(layer.get("slm"), dict) and "pixels" in layer["slm"]:
                 layer.setdefault("pixels", layer["slm"].pop("pixels"))
+        self._apply_all(after_layers, tree, keeps_shapes)
         try:
             resolved = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)
         except OmegaConfBaseException as error:
@@ -82,6 +88,11 @@ class Composer:
             for key, value in self._load("config", self.config_dir).items():
                 _merge(tree, key, value)
         return tree
+
+    def _apply_all(self, edits: Sequence[Edit], tree: Tree, keeps_shapes: bool) -> None:
+        for edit in sorted(edits, key=_precedence):
+            for root in _roots(edit, tree):
+                self._apply(edit._replace(key=root + edit.key.removeprefix(edit.root)), tree, keeps_shapes)
 
     def _apply(self, edit: Edit, tree: Tree, keeps_shapes: bool) -> None:
         *parents, name = re.split(r"[./]", edit.key)
@@ -152,8 +163,6 @@ def _precedence(edit: Edit) -> tuple[int, int]:
         return 5, narrowness
     if edit.key == "network":
         return 0, 0
-    if edit.key == "rig":
-        return 4, narrowness + 1
     if _group(edit.key) == "layer":
         return 3 if edit.root == "optical" else 1, narrowness  # it waits for all that say which layers are optical
     return 2 if _group(edit.key) == "layer/type" and edit.root != "optical" else 4, narrowness

@@ -8,7 +8,7 @@ from optexp.experiment.schema import Config, Stage, as_text
 from optexp.experiment.workload import workload_of
 from optexp.optics.geometry import size_text
 
-ALWAYS_SHOWN = {"type", "filters", "kernel_size", "grid", "slm", "noise", "bias", "activation"}
+ALWAYS_SHOWN = {"type", "filters", "kernel_size", "grid", "slm", "noise", "bias", "activation", "hologram"}
 
 
 def describe(config: Config, dataset: Dataset) -> list[str]:
@@ -38,6 +38,7 @@ def describe_layer(stage: Stage) -> str:
     if layer.is_optical:
         parts += [stage.layout.summary(), _panel(stage), _noise(stage)]
     parts += [f"{key}={as_text(value)}" for key, value in layer.changed().items() if key not in ALWAYS_SHOWN]
+    parts += [f"hologram.{key}={value:g}" for key, value in layer.hologram.changed().items()]
     return f"{stage.name}: " + ", ".join([*parts, f"bias {layer.bias}", f"activation {layer.activation}"])
 
 

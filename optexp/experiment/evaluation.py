@@ -11,12 +11,13 @@ from keras import ops
 from optexp.data.dataset import Dataset, Preprocessing, Split
 from optexp.experiment.network import build_network
 from optexp.experiment.schema import Config
-from optexp.experiment.tap import sample_batches, tap
+from optexp.experiment.tap import MAX_SAMPLE_BATCH, sample_batches, tap
 from optexp.layers.exposure import MEMORY_BATCHES
+from optexp.layers.hologram import HologramConv2D, OnProgress, fit_holograms
 from optexp.layers.walking import copy_weights, optical_layers
 
-STATISTICS_IMAGES = 512
-STATISTICS_PIXELS = STATISTICS_IMAGES * 32 * 32  # so larger images are fewer
+LARGE_BATCH_IMAGES = 512
+LARGE_BATCH_PIXELS = LARGE_BATCH_IMAGES * 32 * 32  # so larger images are fewer
 
 
 class Classifier:
@@ -56,12 +57,15 @@ class Classifier:
 
 
 def classifier_of(model: keras.Sequential, config: Config, dataset: Dataset) -> Classifier:
-    """As a lab would use the network: with its normalisation taken for the device at hand."""
+    """As a lab would use the network: with its normalisation and tiled layers' exposures set for the device at hand."""
 
     def set_up() -> None:
         take_statistics(model, config, dataset)
 
-    return Classifier(model, dataset.preprocessing, config.train.batch_size, set_up if config.is_noisy else None)
+    batch_size = config.train.batch_size
+    if any(isinstance(layer, HologramConv2D) for layer in model.layers):  # each batch pays for its holograms' responses
+        batch_size = _large_batch(config, dataset)
+    return Classifier(model, dataset.preprocessing, batch_size, set_up if config.is_noisy else None)
 
 
 def device_accuracies(model: keras.Sequential, config: Config, dataset: Dataset) -> list[float]:
@@ -74,8 +78,18 @@ def device_accuracies(model: keras.Sequential, config: Config, dataset: Dataset)
 def on_hardware(
     trained: keras.Model, trained_config: Config, config: Config, dataset: Dataset, keep_classes: bool = True
 ) -> keras.Sequential:
-    """The trained weights in `config`'s network, set up anew from the first changed layer on."""
-    model = build_network(config, dataset.preprocessing)
+    """The trained weights in `config`'s network, set up anew from the first changed layer on.
+
+    A tiled layer keeps its holograms where they still hold. Otherwise it waits for `with_holograms`.
+    """
+    fitted = [
+        name
+        for name, layer in config.layers.items()
+        if isinstance(trained.get_layer(name), HologramConv2D)
+        and config.rig == trained_config.rig
+        and layer.takes_holograms_of(trained_config.layers[name])
+    ]
+    model = build_network(config, dataset.preprocessing, fitted)
     for layer in model.layers:
         if layer.weights and (keep_classes or layer.name != "classes"):
             copy_weights(trained.get_layer(layer.name), layer)
@@ -91,8 +105,22 @@ def on_hardware(
     return model
 
 
+def with_holograms(
+    model: keras.Sequential, config: Config, dataset: Dataset, on_progress: OnProgress | None = None
+) -> keras.Sequential:
+    """The network with every tiled layer on its rig: a fitted copy, or the model itself if none is waiting."""
+    if not any(layer.awaits_holograms for layer in optical_layers(model)):
+        return model
+    (light,) = sample_batches(config, dataset, 1, size=_large_batch(config, dataset))
+    fitted = fit_holograms(model, light, on_progress)
+    take_statistics(fitted, config, dataset)
+    return fitted
+
+
 def _take_exposures(model: keras.Sequential, stale: list[keras.Layer], config: Config, dataset: Dataset) -> None:
-    exposed = [layer for layer in optical_layers(model) if layer in stale and layer.exposures]
+    exposed = [
+        layer for layer in optical_layers(model) if layer in stale and layer.exposures and not layer.optics.is_tiled
+    ]
     for layer in exposed:
         for state in layer.exposures:
             state.assign(ops.zeros_like(state))
@@ -103,16 +131,28 @@ def _take_exposures(model: keras.Sequential, stale: list[keras.Layer], config: C
 
 
 def take_statistics(model: keras.Sequential, config: Config, dataset: Dataset) -> None:
-    """Give each norm the mean and variance that training images have on the selected device."""
-    if not any(map(_is_norm, model.layers)):
+    """Set each norm's mean and variance, and each hologram's exposure, by training images on the selected device."""
+    waiting = [
+        layer for layer in model.layers if _is_norm(layer) or (isinstance(layer, HologramConv2D) and layer.exposures)
+    ]
+    if not waiting:
         return
-    images = min(STATISTICS_PIXELS // math.prod(dataset.preprocessing.image_shape[:2]), STATISTICS_IMAGES)
-    (light,) = sample_batches(config, dataset, 1, size=max(images, config.train.batch_size))
+    size = _large_batch(config, dataset) if any(map(_is_norm, waiting)) else None
+    (light,) = sample_batches(config, dataset, 1, size)
     for layer, inputs in tap(model, light):
+        if isinstance(layer, HologramConv2D):
+            layer.expose(inputs[:MAX_SAMPLE_BATCH])
         if _is_norm(layer):
             mean, variance = ops.moments(inputs, axes=(0, 1, 2))
             layer.moving_mean.assign(mean)
             layer.moving_variance.assign(variance)
+        if layer is waiting[-1]:
+            return
+
+
+def _large_batch(config: Config, dataset: Dataset) -> int:
+    images = min(LARGE_BATCH_PIXELS // math.prod(dataset.preprocessing.image_shape[:2]), LARGE_BATCH_IMAGES)
+    return max(images, config.train.batch_size)
 
 
 def _is_norm(layer: keras.Layer) -> bool:

@@ -1,5 +1,7 @@
 """The Keras model that a config describes: convolutions with their electronics, then the classifier."""
 
+from collections.abc import Collection
+
 import keras
 import numpy as np
 
@@ -7,6 +9,7 @@ from optexp.data.dataset import Preprocessing
 from optexp.experiment.schema import Config
 from optexp.experiment.settings import POOL_SIDE_PX, Layer
 from optexp.layers.activations import magnitude, sru
+from optexp.layers.hologram import HologramConv2D
 from optexp.layers.optical import Conv2DOptical
 from optexp.optics.settings import Convolution
 
@@ -15,13 +18,16 @@ DIGITAL_ACTIVATIONS = {"real": None, "relu": "relu", "sru": sru, "magnitude": ma
 NORM_MOMENTUM = 0.9  # Keras's 0.99 would leave a short run's statistics far behind its weights
 
 
-def build_network(config: Config, preprocessing: Preprocessing) -> keras.Sequential:
-    """An untrained network. Each convolution is named `layerN`, and its electronics `layerN_pool` and so on."""
+def build_network(config: Config, preprocessing: Preprocessing, fitted: Collection[str] = ()) -> keras.Sequential:
+    """An untrained network. Each convolution is named `layerN`, and its electronics `layerN_pool` and so on.
+
+    A tiled layer is its digital twin, unless it is among those `fitted`, which have room for holograms.
+    """
     keras.utils.set_random_seed(config.seed)
     noise_seeds = np.random.SeedSequence(config.seed).generate_state(len(config.layers))
     layers = []
     for (name, layer), seed in zip(config.layers.items(), noise_seeds, strict=True):
-        layers += [_convolution(name, layer, config, int(seed)), *_electronics(name, layer)]
+        layers += [_convolution(name, layer, config, int(seed), name in fitted), *_electronics(name, layer)]
     layers += _classifier(config, len(preprocessing.class_names))
     model = keras.Sequential([keras.Input(preprocessing.image_shape), *layers], name="optexp")
     for name, layer in config.layers.items():
@@ -30,14 +36,15 @@ def build_network(config: Config, preprocessing: Preprocessing) -> keras.Sequent
     return model
 
 
-def _convolution(name: str, layer: Layer, config: Config, noise_seed: int) -> keras.Layer:
+def _convolution(name: str, layer: Layer, config: Config, noise_seed: int, is_fitted: bool) -> keras.Layer:
     common = {key: getattr(layer, key) for key in Convolution.model_fields}
     common |= {"name": name, "kernel_initializer": config.train.kernel_initializer}
     if not layer.is_optical:
         activation = DIGITAL_ACTIVATIONS[layer.optics.activation]
         return keras.layers.Conv2D(**common, activation=activation, use_bias=layer.bias != "none")
     optics = layer.optics.model_dump()
-    return Conv2DOptical(**common, bias_mode=optics.pop("bias"), **optics, rig=config.rig, seed=noise_seed)
+    kind = HologramConv2D if is_fitted else Conv2DOptical
+    return kind(**common, bias_mode=optics.pop("bias"), **optics, rig=config.rig, seed=noise_seed)
 
 
 def _electronics(name: str, layer: Layer) -> list[keras.Layer]:

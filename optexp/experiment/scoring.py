@@ -10,6 +10,7 @@ from optexp.experiment.evaluation import device_accuracies
 from optexp.experiment.schema import Config
 from optexp.experiment.tap import sample_batches, tap
 from optexp.experiment.workload import workload_of
+from optexp.layers.hologram import HologramConv2D
 from optexp.layers.optical import Conv2DOptical
 from optexp.numerics.arrays import BATCH_LAST, Tensor
 
@@ -20,6 +21,9 @@ def score(model: keras.Sequential, config: Config, dataset: Dataset) -> dict[str
     metrics = {"val_accuracy": statistics.fmean(accuracies)}
     if len(accuracies) > 1:
         metrics |= {"val_accuracy_std": statistics.stdev(accuracies), "val_accuracy_min": min(accuracies)}
+    for layer in model.layers:
+        if isinstance(layer, HologramConv2D):
+            metrics[f"{layer.name}.light_share"] = float(ops.mean(layer.light_shares))
     metrics |= workload_of(config, dataset.preprocessing).metrics()
     return metrics | {f"{name}.efficiency": share for name, share in efficiencies(model, config, dataset).items()}
 

@@ -10,6 +10,7 @@ from optexp.support.settings import Count, Integer, NonNegative, Positive, Prope
 
 Pooling = Literal["max", "average", "none"]
 POOL_SIDE_PX = 2
+NOT_IN_A_HOLOGRAM = ("input_bits", "frame_bits", "resolution_px", "frame_rate_hz")
 
 
 class Electronics(Settings):
@@ -60,6 +61,11 @@ class Layer(Electronics, Optics, Convolution):
     def acts_like(self, other: Self) -> bool:
         """Whether the same weights give the same output. Ideal optics act like a digital layer."""
         return dict(self) | {"type": other.type, "trainable": other.trainable} == dict(other)
+
+    def takes_holograms_of(self, other: Self) -> bool:
+        """Whether a fit for the other layer holds for this one. It is made for the nominal panel."""
+        panel = self.slm.replace(**{name: getattr(other.slm, name) for name in NOT_IN_A_HOLOGRAM})
+        return self.is_tiled and self.optics.replace(noise=other.noise, slm=panel) == other.optics
 
     @property
     def passes_on_signed_values(self) -> bool:

@@ -4,7 +4,9 @@ from typing import Any
 
 import keras
 import numpy as np
+from keras import ops
 
+from optexp.numerics.arrays import Tensor, constant
 from optexp.support.errors import BadInput
 
 WEIGHT_OPTIONS = {
@@ -12,6 +14,24 @@ WEIGHT_OPTIONS = {
     "regularizer": keras.regularizers,
     "constraint": keras.constraints,
 }
+
+
+class Within(keras.constraints.Constraint):
+    """Keeps weights between two bounds."""
+
+    def __init__(self, low: Any, high: Any) -> None:
+        self._low, self._high = low, high
+
+    def __call__(self, weights: Tensor) -> Tensor:
+        return ops.clip(weights, constant(self._low), constant(self._high))
+
+
+@keras.saving.register_keras_serializable("optexp")
+class UnitInterval(Within):
+    """Keeps an attenuator between fully closed and fully open."""
+
+    def __init__(self) -> None:
+        super().__init__(0.0, 1.0)
 
 
 def refuse_unsupported(data_format: str | None, dilation_rate: Any, groups: int, dtype: str) -> None:

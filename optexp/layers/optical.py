@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import keras
 import numpy as np
@@ -18,23 +18,16 @@ from optexp.optics import propagation
 from optexp.optics.correlators import Correlator, correlator_of
 from optexp.optics.filters import Filter
 from optexp.optics.geometry import Size
+from optexp.optics.holograms.stand_in import scattered_field
 from optexp.optics.input_panel import show_input
-from optexp.optics.layouts import Layout, layout_of
+from optexp.optics.layouts import Layout, TiledLayout, layout_of
 from optexp.optics.light import Light
 from optexp.optics.readout import clean_frames, read_out
-from optexp.optics.settings import SLM, Convolution, Noise, Optics, Rig
+from optexp.optics.settings import SLM, Convolution, Hologram, Noise, Optics, Rig
 from optexp.support.errors import BadInput
 
 PASSES_PER_DEVICE = 2**18
 UNUSED_DRAWS = Draws("unused", 0)
-
-
-@keras.saving.register_keras_serializable("optexp")
-class UnitInterval(keras.constraints.Constraint):
-    """Keeps an attenuator between fully closed and fully open."""
-
-    def __call__(self, weights: Tensor) -> Tensor:
-        return ops.clip(weights, 0.0, 1.0)
 
 
 @keras.saving.register_keras_serializable("optexp")
@@ -53,7 +46,11 @@ class Conv2DOptical(HoldsFilters):
         grid: SLM pixels per filter, if more than the least that the input and the kernel need.
         weight_domain: "spatial" trains the kernel; "fourier" trains every SLM pixel.
         pixels: "point" samples, or "square" pixels as on real devices; by default square on a rig.
+        layout: "tiled" puts all channels and many filters in one frame. Such a layer trains and runs as its digital
+            twin, with noise of the bench's size in training, until `fit_holograms` puts it on the rig.
+        hologram: a `Hologram`, with the settings of that fit.
         rig: a `Rig`, whose lenses and devices then set the grid, the input's depth and the camera's window.
+            A tiled layer has the example rig by default.
         seed: seeds the noise. By default it is drawn, as `keras.utils.set_random_seed` directs.
     """
 
@@ -85,6 +82,8 @@ class Conv2DOptical(HoldsFilters):
         grid: int | tuple[int, int] | None = None,
         weight_domain: str = "spatial",
         pixels: str | None = None,
+        layout: str = "separate",
+        hologram: Hologram | dict[str, Any] | None = None,
         rig: Rig | dict[str, Any] | None = None,
         seed: int | None = None,
         **kwargs: Any,
@@ -107,10 +106,12 @@ class Conv2DOptical(HoldsFilters):
                 "gain": gain,
                 "grid": grid,
                 "weight_domain": weight_domain,
-                "pixels": pixels or ("square" if rig else "point"),
+                "pixels": pixels or ("square" if rig or layout == "tiled" else "point"),
+                "layout": layout,
+                "hologram": hologram or {},
             }
         )
-        self.rig = None if rig is None else Rig.checked(rig)
+        self.rig = Rig.checked(rig or {}) if rig or layout == "tiled" else None
         if isinstance(slm, SLM):  # a stored layer's comes as a dict
             slm.require_passive()
         self.use_bias = self.optics.bias != "none"
@@ -124,8 +125,8 @@ class Conv2DOptical(HoldsFilters):
     def build(self, input_shape: tuple[Any, ...]) -> None:
         batch, height, width, channels = input_shape
         self.input_spec = keras.InputSpec(ndim=4, axes={-1: channels})
-        self.active_optics = self.optics.active(channels, self.rig)
         self.image_size, self.channels = (height, width), channels
+        self.active_optics = self.optics.twin if self.awaits_holograms else self.optics.active(channels, self.rig)
         self.supports_jit = bool(height and width)
         if height and width:
             self.layout().require_memory(batch or 1)
@@ -138,8 +139,14 @@ class Conv2DOptical(HoldsFilters):
             shape = (2, *self.layout().geometry.grid, filters, channels)
         self.kernel = self.add_weight(name="kernel", shape=shape, **options)
         self.bias = self._add_bias(filters) if self.use_bias else None
-        self.camera_exposure = self._add_state("camera_exposure") if self.optics.noise.has_camera else None
-        self.input_exposure = self._add_state("input_exposure") if self.active_optics.slm.input_bits else None
+        self.camera_exposure = self._add_state("camera_exposure") if self.active_optics.noise.has_camera else None
+        follows_input = self.active_optics.slm.input_bits and not self.optics.is_tiled  # a hologram's fit fixes its own
+        self.input_exposure = self._add_state("input_exposure") if follows_input else None
+
+    @property
+    def awaits_holograms(self) -> bool:
+        """Whether it is tiled, but still its digital twin."""
+        return self.optics.is_tiled
 
     @property
     def exposures(self) -> list[Any]:
@@ -159,7 +166,7 @@ class Conv2DOptical(HoldsFilters):
         options = dict(self._bias_options)
         options["initializer"] = options["initializer"] or ("ones" if self.optics.bias == "attenuator" else "zeros")
         if self.optics.bias != "additive":
-            options["constraint"] = UnitInterval()
+            options["constraint"] = arguments.UnitInterval()
         return self.add_weight(name="bias", shape=(filters,), **options)
 
     def _add_state(self, name: str, shape: tuple[int, ...] = STATE_SHAPE) -> Any:
@@ -174,6 +181,8 @@ class Conv2DOptical(HoldsFilters):
 
     def correlator(self, image_size: Size | None = None) -> Correlator:
         """The light path with the present weights."""
+        if self.awaits_holograms:
+            raise BadInput(f"{self.name} is tiled, and has no light path until fit_holograms has fitted it")
         return correlator_of(self.layout(image_size), ops.convert_to_tensor(self.kernel), self.bias)
 
     def fourier_filter(self) -> Filter:
@@ -182,7 +191,7 @@ class Conv2DOptical(HoldsFilters):
 
     def select_device(self, number: int) -> None:
         """Evaluate on this draw of the per-device errors, and restart the per-image noise."""
-        if self.held_blocks and self.active_optics.noise.disturbs_filter:
+        if self.held_blocks and self.active_optics.filter_depends_on_device:
             raise BadInput("a frozen layer holds one device's filters: select the device, then freeze")
         self.device_and_passes.state.assign(np.array([number, 0]))
 
@@ -212,8 +221,12 @@ class Conv2DOptical(HoldsFilters):
         learns = training and self.trainable
         inputs = self.shown_input(inputs, learns)
         if self._is_plain_conv2d:
-            field = Complex(ops.conv(inputs, kernel, self.strides, self.padding, "channels_last"))
-            return self._read_out([Light(field)], bias, step, learns, filter_axis=3)
+            field = ops.conv(inputs, kernel, self.strides, self.padding, "channels_last")
+            if training and self.awaits_holograms and self.optics.noise.changed():
+                field = field + scattered_field(
+                    cast(TiledLayout, self.layout(tuple(inputs.shape[1:3]))), inputs, kernel, step
+                )
+            return self._read_out([Light(Complex(field))], bias, step, learns, filter_axis=3)
         correlator = correlator_of(self.layout(tuple(inputs.shape[1:3])), kernel, bias, training)
         blocks = self.held_blocks or correlator.blocks(device, step)
         lights = correlator.lights(ops.transpose(inputs, BATCH_LAST), blocks, device)
@@ -259,6 +272,9 @@ class Conv2DOptical(HoldsFilters):
         output = read_out(lights, bias, self.active_optics, exposure.full_scale if exposure else None, step)
         if exposure and learns:
             exposure.remember()
+        return self._differenced(output, filter_axis)
+
+    def _differenced(self, output: Tensor, filter_axis: int) -> Tensor:
         return ops.subtract(*ops.split(output, 2, filter_axis)) if self.optics.differential else output
 
     def compute_output_shape(self, input_shape: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -70,13 +70,18 @@ class Complex:
         return ops.convert_to_numpy(self.re) + 1j * ops.convert_to_numpy(self.imag)
 
 
-def fused(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Have TensorFlow compile a long chain of arithmetic into one pass over memory."""
+def compiled(function: Callable[..., Any], fuse: bool = False) -> Callable[..., Any]:
+    """Have TensorFlow trace a function into a graph. Other back ends run it as it is."""
     if keras.backend.backend() != "tensorflow":
         return function
     import tensorflow as tf
 
-    return tf.function(function, jit_compile=True, autograph=False, reduce_retracing=True)
+    return tf.function(function, jit_compile=fuse, autograph=False, reduce_retracing=True)
+
+
+def fused(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Have TensorFlow compile a long chain of arithmetic into one pass over memory."""
+    return compiled(function, fuse=True)
 
 
 def with_known_shapes(

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from optexp.support.errors import BadInput
 
 Size = tuple[int, int]
@@ -31,6 +33,10 @@ class Axis:
     def lags(self) -> range:
         """Every distance from an input sample to a place that is read."""
         return range(self.samples[0] - (self.size - 1), self.samples[-1] + 1)
+
+    def lag_counts(self) -> np.ndarray:
+        """How many pairs of an input sample and a place that is read lie at each of those distances."""
+        return np.bincount(np.subtract.outer(np.array(self.samples), np.arange(self.size)).ravel() - self.lags[0])
 
 
 class Geometry(NamedTuple):

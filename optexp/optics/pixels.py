@@ -24,6 +24,11 @@ def response_matrix(lags: np.ndarray, grid: int, period: float, camera_share: fl
     return (_waves(lags, within) @ envelopes) * _waves(lags, centres)
 
 
+def point_response_matrix(lags: np.ndarray, grid: int, period: float) -> np.ndarray:
+    """As `response_matrix`, for point samples."""
+    return _waves(lags, np.fft.fftfreq(grid, 1 / grid) / period) / period
+
+
 def _waves(lags: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     return np.exp(2j * math.pi * np.outer(lags, frequencies))
 
@@ -35,8 +40,7 @@ def effective_filter_matrix(axis: Axis, filter_grid: int, period: float, camera_
     That is exact on a grid that holds every lag. On a smaller one, lags that meet are averaged by how often they occur.
     """
     lags = np.arange(axis.lags.start - LAG_MARGIN, axis.lags.stop + LAG_MARGIN)
-    distances = np.subtract.outer(np.array(axis.samples), np.arange(axis.size))
-    counts = np.bincount((distances - lags[0]).ravel(), minlength=len(lags)) + 1e-6
+    counts = np.pad(axis.lag_counts(), LAG_MARGIN) + 1e-6
     shares = counts / np.bincount(lags % axis.grid, counts)[lags % axis.grid]
     to_spectrum = _waves(-np.arange(axis.grid), lags / axis.grid) * shares
     return to_spectrum @ response_matrix(lags, filter_grid, period, camera_share)

@@ -128,7 +128,7 @@ class Layout(ABC):
         """What it takes beyond an input panel, one filter panel, two lenses and a camera."""
         needs = {
             "an input modulator that shows signed values": input_is_signed,
-            "an attenuator, set for each filter": self.optics.bias == "attenuator",
+            "an attenuator, set for each filter": self.optics.bias == "attenuator" and not self.optics.is_tiled,
             "an attenuator on the zero frequency, set for each filter": self.optics.bias == "dc",
             "a second panel, since amplitude and phase are both modulated": self.optics.slm.is_complex,
         }

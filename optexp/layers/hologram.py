@@ -1,0 +1,187 @@
+"""A tiled layer on its rig: the fitted holograms, and the camera's way back to the layer's output."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, cast
+
+import keras
+import numpy as np
+from keras import ops
+
+from optexp.layers.arguments import Within
+from optexp.layers.exposure import Exposure
+from optexp.layers.optical import Conv2DOptical
+from optexp.layers.walking import copy_weights, optical_layers
+from optexp.numerics.arrays import BATCH_FIRST, BATCH_LAST, Tensor, root, straight_through
+from optexp.numerics.draws import Draws
+from optexp.optics import camera
+from optexp.optics.geometry import Size
+from optexp.optics.holograms.correlator import TiledCorrelator
+from optexp.optics.holograms.fitting import HologramFitter
+from optexp.optics.holograms.panel import value_ranges
+from optexp.optics.holograms.wanted import wanted_taps
+from optexp.optics.layouts import TiledLayout
+from optexp.support.errors import BadInput
+
+OnProgress = Callable[[str, int, int], None]  # gets what is being done, the steps done, and the steps in all
+
+
+@keras.saving.register_keras_serializable("optexp")
+class HologramConv2D(Conv2DOptical):
+    """What `fit_holograms` makes of a tiled `Conv2DOptical`. Training it tunes the holograms' pixels.
+
+    It keeps `kernel` only to be fitted again. Its further weights:
+        holograms: (hologram, part, row, column), with zero frequency first; amplitude and phase, as the panel has them.
+        input_full_scales: each channel's amplitude at the input panel's top level.
+        output_scales: each filter's output for a field of 1 at the camera, where the input panel's top level is 1.
+        light_shares: the η of each hologram's fit.
+    """
+
+    def build(self, input_shape: tuple[Any, ...]) -> None:
+        super().build(input_shape)
+        self.input_spec = keras.InputSpec(shape=(None, *input_shape[1:]))
+        layout, ranges = self.layout(), np.array(value_ranges(self.optics.slm))
+        self.kernel.trainable = False
+        if self.bias is not None and not self._bias_is_electronic:
+            self.bias.trainable = False
+        self.holograms = self.add_weight(
+            name="holograms",
+            shape=(layout.holograms, len(ranges), *layout.filter_grid),
+            initializer="zeros",
+            constraint=Within(*ranges.T[..., None, None]),
+        )
+        self.input_full_scales = self._add_state("input_full_scales", (layout.channels,))
+        self.output_scales = self._add_state("output_scales", (layout.filters,))
+        self.light_shares = self._add_state("light_shares", (layout.holograms,))
+
+    @property
+    def awaits_holograms(self) -> bool:
+        return False
+
+    @property
+    def _bias_is_electronic(self) -> bool:
+        return self.optics.reads_field and self.optics.bias == "additive"
+
+    def layout(self, image_size: Size | None = None) -> TiledLayout:
+        return cast(TiledLayout, super().layout(image_size))
+
+    def correlator(self, image_size: Size | None = None) -> TiledCorrelator:  # type: ignore[override]
+        return TiledCorrelator(self.layout(), *map(ops.convert_to_tensor, (self.holograms, self.input_full_scales)))
+
+    def fit(self, inputs: Tensor, on_progress: OnProgress | None = None) -> None:
+        """Fit the holograms to the kernel, on the nominal panel, for inputs like these."""
+        layout, amplitudes = self.layout(), ops.convert_to_numpy(inputs)
+        layout.require_buildable(input_is_signed=bool(amplitudes.min() < 0))
+        bias = None if self.bias is None else self.bias.numpy()
+        wanted = wanted_taps(layout, self.kernel.numpy(), bias, amplitudes)
+        fitter, steps = HologramFitter(layout, wanted, self.seed), layout.holograms * self.optics.hologram.steps
+        done = iter(range(1, steps + 1))
+
+        def on_step() -> None:
+            if on_progress:
+                on_progress(f"fitting {self.name}'s holograms", next(done), steps)
+
+        fits = [fitter.fit(number, on_step) for number in range(layout.holograms)]
+        scales = np.repeat([fitted.scale for fitted in fits], layout.filters_per_frame)[: layout.filters]
+        self.holograms.assign(np.stack([fitted.hologram for fitted in fits]))
+        self.light_shares.assign([fitted.light_share for fitted in fits])
+        self.input_full_scales.assign(wanted.input_full_scales)
+        self.output_scales.assign(1 / (scales * wanted.filter_gains))
+        self.expose(inputs)
+
+    def expose(self, inputs: Tensor) -> None:
+        """Set the camera's exposure for the selected device, by inputs like these."""
+        if self.camera_exposure is not None:
+            self.camera_exposure.assign(ops.zeros_like(self.camera_exposure))
+            exposure, (device, step) = Exposure(self.camera_exposure), self.draws(training=False)
+            for _, intensity in self._intensities(inputs, self._blocks(device, step), device):
+                exposure.full_scale(intensity)
+            exposure.remember()
+
+    def shown_input(self, inputs: Tensor, learns: bool = False) -> Tensor:
+        """The inputs, clipped and quantised as the input panel shows them."""
+        frames = self.correlator().shown_channels(ops.transpose(inputs, BATCH_LAST))
+        return (
+            ops.transpose(sum(weight * channels for weight, channels in frames), BATCH_FIRST) * self.input_full_scales
+        )
+
+    def camera_frames(self, inputs: Tensor) -> Tensor:
+        """A perfect camera's intensity in each window, as (image, input frame, row, column, filter)."""
+        device, step = self.draws(training=False)
+        frames = [intensity for _, intensity in self._intensities(inputs, self._blocks(device, step), device)]
+        return ops.moveaxis(ops.stack(frames), 4, 0)
+
+    def dark_frame(self) -> Tensor:
+        """The intensity in each window with only the reference tiles lit, as (row, column, filter)."""
+        device = self.selected_device()
+        return self._dark_intensity(self._steady_blocks(device), device)[..., 0]
+
+    def _forward(self, inputs: Tensor, kernel: Tensor, bias: Tensor | None = None, *, training: bool) -> Tensor:
+        optics, (device, step) = self.active_optics, self.draws(training)
+        blocks = self._blocks(device, step)
+        exposure = None if self.camera_exposure is None else Exposure(self.camera_exposure)
+        signal = 0.0
+        for number, (weight, intensity) in enumerate(self._intensities(inputs, blocks, device)):
+            if exposure:
+                seen = ops.stop_gradient(intensity)
+                measured = camera.measure_intensity(
+                    seen, exposure.full_scale(seen), optics.noise, step["camera"][number]
+                )
+                intensity = straight_through(measured, intensity)
+            signal = signal + weight * (intensity if optics.activation == "sru" else root(intensity))
+        if exposure and training and self.trainable:
+            exposure.remember()
+        if optics.reads_field:
+            steady_blocks = self._steady_blocks(device) if optics.noise.flicker_rad else blocks
+            signal = signal - root(self._dark_intensity(steady_blocks, device))
+        scales = ops.square(self.output_scales) if optics.activation == "sru" else self.output_scales
+        output = ops.transpose(signal, BATCH_FIRST) * scales
+        output = output + bias if self._bias_is_electronic else output
+        return self._differenced(ops.relu(output) if optics.activation == "relu" else output, filter_axis=3)
+
+    def _blocks(self, device: Draws, step: Draws) -> Any:
+        return self.held_blocks or self.correlator().blocks(device, step)
+
+    def _steady_blocks(self, device: Draws) -> list[Tensor]:
+        """A dark frame is the mean of many exposures, so it has neither flicker nor the camera's noise."""
+        optics = self.active_optics
+        layout = replace(self.layout(), optics=optics.replace(noise=optics.noise.replace(flicker_rad=0.0)))
+        return replace(self.correlator(), layout=layout).blocks(device, device)
+
+    def _intensities(self, inputs: Tensor, blocks: Any, device: Draws) -> Iterator[tuple[float, Tensor]]:
+        correlator = self.correlator()
+        for weight, channels in correlator.shown_channels(ops.transpose(inputs, BATCH_LAST)):
+            yield weight, correlator.light(correlator.tiles(channels), blocks, device).intensity()
+
+    def _dark_intensity(self, blocks: Any, device: Draws) -> Tensor:
+        correlator = self.correlator()
+        tiles = correlator.tiles(ops.zeros((*self.image_size, self.channels, 1)))
+        return correlator.light(tiles, blocks, device).intensity()
+
+
+def fit_holograms(model: keras.Model, images: Tensor, on_progress: OnProgress | None = None) -> keras.Model:
+    """A copy of a Sequential or Functional model, whose tiled layers run on their rig.
+
+    `images` are a few hundred training images. They size each layer's input levels, references and exposure.
+    """
+    waiting = [layer for layer in optical_layers(model) if layer.awaits_holograms]
+    if nested := [layer.name for layer in waiting if layer not in model.layers]:
+        raise BadInput(f"{nested[0]} lies inside another layer: fit_holograms reaches only the model's own layers")
+    if not waiting:
+        return model
+    inputs = keras.tree.flatten(
+        keras.Model(model.inputs, [layer.input for layer in waiting])(keras.tree.flatten(images))
+    )
+
+    def clone(layer: keras.Layer) -> keras.Layer:
+        return (HologramConv2D if layer in waiting else type(layer)).from_config(layer.get_config())
+
+    fitted = keras.models.clone_model(model, clone_function=clone)
+    for layer in model.layers:
+        twin = fitted.get_layer(layer.name)
+        if layer in waiting:
+            copy_weights(layer, twin)
+            twin.fit(inputs[waiting.index(layer)], on_progress)
+        else:
+            twin.set_weights(layer.get_weights())
+    return fitted

@@ -1,0 +1,1 @@
+"""Tiled layers: what a hologram should do, what it does, and fitting the one to the other."""

@@ -1,2 +1,2 @@
-# Set data.path: a folder of images per class, a Keras-style .npz, or a folder of IDX files.
+# Set data.path: a folder of pictures for each class, an .npz file, a CSV file, or another form in docs/your-data.md.
 name: custom

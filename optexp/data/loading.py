@@ -2,96 +2,118 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from optexp.data import arrays, pictures, standard
-from optexp.data.dataset import Dataset, Preprocessing, Source, Split
-from optexp.data.history import History, image_ids
+from optexp.data import standard
+from optexp.data.dataset import Dataset, Preprocessing, Split
+from optexp.data.finding import read_source
+from optexp.data.history import History, image_id
+from optexp.data.scale import OUTLIER_RATIO, find_scale, ranges_disagree, typical_range
 from optexp.data.settings import Data
-from optexp.optics.geometry import Size
+from optexp.data.source import Source
+from optexp.data.splitting import Splitter, holds_only_templates, with_copies_told_apart
 from optexp.support.errors import BadInput
+from optexp.support.text import counted
 
-DEFAULT_TEST_SHARE = 0.2
+
+class Purpose(NamedTuple):
+    """What the data is for, if not for a new run."""
+
+    earlier: History = History()
+    is_training: bool = True
+    # Split as for a run from before 0.3.0, and spare it the refusals that it did not meet.
+    is_for_an_old_run: bool = False
 
 
-@lru_cache(maxsize=2)
-def load_dataset(data: Data) -> Dataset:
+NEW_RUN = Purpose()
+
+
+@lru_cache(maxsize=3)
+def load_dataset(data: Data, purpose: Purpose = NEW_RUN) -> Dataset:
+    """Read, check, split and scale the images. The arrays are shared between callers, so leave them unchanged."""
     path = data.path or standard.folder(data.name)
-    train, test, class_names = _read(path, data.image_size)
-    if class_names == tuple("0123456789"):
-        class_names = standard.CLASS_NAMES.get(data.name, class_names)
-    _check_classes(path, train, class_names)
-    if test and data.test_share:
-        raise BadInput(f"{path} has a test part of its own: drop data.test_share")
-    if not test:
-        test_size = max(round(len(train.labels) * (data.test_share or DEFAULT_TEST_SHARE)), 1)
-        train, test = _divided(train, test_size, "data.test_share", data.split_seed)
-    if data.holdout:
-        train, test = _divided(train, data.holdout, "data.holdout", data.split_seed)
-    if data.encoding == "intensity" and min(train.images.min(), test.images.min()) < 0:
+    source = read_source(path, data.image_size)
+    class_names = _class_names(path, source, data)
+    parts = source.parts
+    if purpose.is_for_an_old_run and path.suffix.lower() == ".npz":
+        parts = {role: part for role, part in parts.items() if role != "val"}
+    may_overlap = purpose.is_for_an_old_run or holds_only_templates(parts)
+    splitter = Splitter(data, purpose.earlier, purpose.is_training)
+    division = splitter.divide(with_copies_told_apart(parts) if may_overlap else parts, class_names)
+    train, validation = division.train.fetched(), division.validation.fetched()
+    source.notes += splitter.notes
+    if may_overlap:
+        source.notes += _overlap_notes(train, validation)
+    if data.encoding == "intensity" and min(train.images.min(), validation.images.min()) < 0:
         raise BadInput(f"{path} has negative pixels, which cannot be intensities: use data.encoding=amplitude")
     preprocessing = Preprocessing(
         class_names=class_names,
         image_shape=train.images.shape[1:],
         stored_type=train.images.dtype.name,
-        full_scale=_full_scale(train.images),
+        full_scale=data.full_scale or 1.0,  # until it is found below, or taken from the run that is scored
         encoding=data.encoding,
+        clipped=data.full_scale is not None,
     )
-    if data.train_size and data.train_size < len(class_names):
-        raise BadInput(f"data.train_size={data.train_size} is too few for {len(class_names)} classes")
-    train = _subset(train, data.train_size, "data.train_size", data.split_seed)
-    validation = _subset(test, data.val_size, "data.val_size", data.split_seed)
-    return Dataset(train, validation, preprocessing, History(trained=image_ids(train.images)))
+    if purpose.is_training and not data.full_scale:
+        preprocessing = _with_found_scale(preprocessing, train, validation, source, path)
+        if len(parts) > 1:
+            source.objections += _range_objections(path, train.images, validation.images)
+    if preprocessing.clipped:
+        source.notes += _clipping_notes(preprocessing.full_scale, train, validation)
+    if source.objections and not purpose.is_for_an_old_run:
+        raise BadInput(source.objections[0])
+    source.on_accepted()
+    return Dataset(train, validation, preprocessing, division.history, tuple(source.notes))
 
 
-def _read(path: Path, image_size: Size | None) -> Source:
-    if not path.exists():
-        raise BadInput(f"data.path: {path} does not exist")
-    source = arrays.read(path)
-    if source is None:
-        return pictures.read_folder(path, image_size)
-    if image_size is None:
-        return source
-    return source._replace(
-        train=pictures.resized_split(source.train, image_size),
-        test=source.test and pictures.resized_split(source.test, image_size),
-    )
-
-
-def _check_classes(path: Path, train: Split, class_names: tuple[str, ...]) -> None:
-    if len(class_names) < 2:
+def _class_names(path: Path, source: Source, data: Data) -> tuple[str, ...]:
+    names = source.class_names
+    if len(names) < 2:
         raise BadInput(f"{path} holds fewer than two classes")
-    if missing := sorted(set(range(len(class_names))) - set(np.unique(train.labels))):
-        raise BadInput(f"{path}: class '{class_names[missing[0]]}' has test images, but none to train on")
+    if missing := sorted(set(range(len(names))) - set(source.parts["train"].labels.tolist())):
+        raise BadInput(f"{path}: class '{names[missing[0]]}' has test images, but none to train on")
+    spellings: dict[str, str] = {}
+    for name in names:
+        plain = " ".join(name.replace("_", " ").split())
+        first = spellings.setdefault(plain.casefold() if len(plain) > 1 else plain, name)  # a and A are two letters
+        if first != name:
+            source.objections.append(f"{path} has the classes '{first}' and '{name}': merge them, or rename one")
+    return standard.CLASS_NAMES.get(data.name, names) if names == tuple("0123456789") else names
 
 
-def _full_scale(images: np.ndarray) -> float:
-    """1 for floats within ±1; else the top of the bit depth in use, so a 12-bit camera fills the range too."""
-    if images.dtype == np.uint8:
-        return 255.0
-    peak = max(float(images.max()), -float(images.min()), 1.0)
-    return float(2 ** int(np.ceil(peak)).bit_length() - 1)
+def _with_found_scale(
+    preprocessing: Preprocessing, train: Split, validation: Split, source: Source, path: Path
+) -> Preprocessing:
+    """The training images set the scale. Pixels are clipped to it only where some lie far above."""
+    scale = find_scale(train.images)
+    if scale.objection:
+        source.objections.append(f"{path}: {scale.objection}")
+    peak = float(max(train.images.max(), validation.images.max()))
+    has_hot_pixels = scale.has_hot_pixels or peak > OUTLIER_RATIO * scale.full_scale
+    return preprocessing.replace(full_scale=scale.full_scale, clipped=has_hot_pixels)
 
 
-def _stratified_order(labels: np.ndarray, seed: int) -> np.ndarray:
-    """A seeded order that starts with one image of each class, and keeps their shares in every prefix."""
-    shuffled = np.random.default_rng(seed).permutation(len(labels))
-    place = np.empty(len(labels))
-    for label in np.unique(labels):
-        members = labels[shuffled] == label
-        place[members] = np.arange(members.sum()) / members.sum()
-    return shuffled[np.argsort(place, kind="stable")]
+def _clipping_notes(full_scale: float, *splits: Split) -> list[str]:
+    beyond = sum(int((split.images > full_scale).sum() + (split.images < -full_scale).sum()) for split in splits)
+    peak = max(split.images.max() for split in splits)
+    return [f"{counted(beyond, 'pixel')} beyond the full scale, up to {peak:g}, clipped to it"] if beyond else []
 
 
-def _divided(split: Split, held_out: int, setting: str, seed: int) -> tuple[Split, Split]:
-    if len(split.labels) - held_out < len(np.unique(split.labels)):
-        raise BadInput(f"{setting} leaves too few of the {len(split.labels)} images to train on every class")
-    order = _stratified_order(split.labels, seed)
-    return split.take(order[:-held_out]), split.take(order[-held_out:])
+def _range_objections(path: Path, train: np.ndarray, validation: np.ndarray) -> list[str]:
+    if not ranges_disagree(typical_range(train), typical_range(validation)):
+        return []
+    return [
+        f"{path}: the training images run from {train.min():g} to {train.max():g}, but the test images from "
+        f"{validation.min():g} to {validation.max():g}: scale both alike, or set data.full_scale if this is meant"
+    ]
 
 
-def _subset(split: Split, size: int | None, setting: str, seed: int) -> Split:
-    if size and size > len(split.labels):
-        raise BadInput(f"{setting}={size}, but there are only {len(split.labels)} such images")
-    return split.take(_stratified_order(split.labels, seed)[:size]) if size else split
+def _overlap_notes(train: Split, validation: Split) -> list[str]:
+    trained = set(map(image_id, train.images))
+    copies = sum(image_id(image) in trained for image in validation.images)
+    note = (
+        f"{counted(copies, 'validation image')} also among the training images, so the score is not one on new images"
+    )
+    return [note] if copies else []

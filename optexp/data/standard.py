@@ -6,6 +6,7 @@ from pathlib import Path
 from optexp.support.errors import BadInput
 from optexp.support.files import results_folder
 
+RETRIES = 3
 DOWNLOADS = {
     "fashion_mnist": (
         "https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion/",
@@ -31,17 +32,18 @@ CLASS_NAMES = {
 
 
 def folder(name: str) -> Path:
+    """Where a standard dataset is, once any file that is missing has been downloaded."""
     if name == "mnist":
         return Path(__file__).with_name("mnist")
     import pooch
 
     url, checksums = DOWNLOADS[name]
     target = Path(os.environ.get("OPTEXP_DATA") or results_folder() / "data") / name
-    files = pooch.create(target, url, registry=dict(checksums))
+    files = pooch.create(target, url, registry=dict(checksums), retry_if_failed=RETRIES)
     try:
         for file_name in checksums:
             if not (target / file_name).exists():  # a copy put here by hand may be packed differently
-                files.fetch(file_name)
+                files.fetch(file_name, progressbar=True)
     except (OSError, ValueError) as error:
         raise BadInput(
             f"{name} is not here, and downloading it failed ({type(error).__name__}).\n"

@@ -1,1 +1,1 @@
-"""From a finished run to the bench: pictures, tolerances and frames."""
+"""What a finished run can tell: pictures, tolerances and predictions."""

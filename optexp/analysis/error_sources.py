@@ -1,17 +1,15 @@
 """The panel limits and noise sources of an error budget, each with a ladder of levels from mild to severe."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from optexp.experiment.schema import Config, Stage
-from optexp.experiment.settings import Layer
+from optexp.experiment.schema import Stage
 from optexp.optics.settings import SLM
+from optexp.support.errors import not_among
 
-ROUND_NUMBERS = [round(m * 10.0**e, 6) for e in range(-3, 6) for m in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)]
-READ_NOISE_PHOTONS = 1000.0  # read noise needs a full scale to be counted against
-
-Levels = dict[str, float]
+ROUND_NUMBERS = [round(m * 10.0**e, 7) for e in range(-5, 6) for m in (1, 1.5, 2, 3, 5, 7)]
+MOST_BITS = 16
 
 
 def _ladder(mild: float, severe: float) -> tuple[float, ...]:
@@ -19,94 +17,109 @@ def _ladder(mild: float, severe: float) -> tuple[float, ...]:
     return tuple(sorted(rungs, reverse=mild > severe))
 
 
+def rounded(level: float) -> float:
+    """To the three digits that a datasheet would give."""
+    return float(f"{level:.3g}")
+
+
 @dataclass(frozen=True)
 class Source:
+    """One setting of a layer's `slm` or `noise`, under that setting's name."""
+
     name: str
     label: str
     unit: str
     ladder: tuple[float, ...]
     ideal: float = 0.0
     exponent: float = 1.0  # how its distance from the ideal grows with the field error that it causes
-    suits: Callable[[Layer], bool] = lambda layer: True
+    suits: Callable[[SLM], bool] = lambda slm: True
+    seldom_matters: bool = False
 
     @property
     def group(self) -> str:
         return "slm" if self.name in SLM.model_fields else "noise"
 
     @property
-    def more_is_better(self) -> bool:
+    def counts_bits(self) -> bool:
+        return self.unit == "bits"
+
+    @property
+    def is_severe_when_low(self) -> bool:
         return self.ladder[0] > self.ladder[-1]
 
-    def eased(self, level: float, scale: float) -> float:
-        """The level at which this source causes `scale` times the error."""
-        if self.name.endswith("bits"):
-            return min(level + math.ceil(-math.log2(scale)), 16)
-        return float(f"{self.ideal + (level - self.ideal) * scale**self.exponent:.3g}")
+    def acts_on(self, stage: Stage) -> bool:
+        """Whether a change of its level changes this layer."""
+        return self.suits(stage.layer.slm) and self.name not in stage.layer.noise_without_effect(stage.channels)
 
-    def is_milder(self, level: float, than: float | None) -> bool:
-        return than is not None and (level > than if self.more_is_better else level < than)
+    def own_level(self, stage: Stage) -> float | None:
+        """The level that the layer has, from its settings or its rig; None if it is free of this source."""
+        return getattr(stage.layout.optics, self.group).changed().get(self.name)
 
-    def stages(self, stages: list[Stage]) -> list[Stage]:
-        """Where it has an effect."""
-        return [
-            stage
-            for stage in stages
-            if self.suits(stage.layer) and self.name not in stage.layer.noise_without_effect(stage.channels)
-        ]
+    def between(self, start: float, end: float, share: float) -> float:
+        """The level whose field error lies this share of the way from that of `start` to that of `end`."""
+        error = (1 - share) * self._field_error(start) + share * self._field_error(end)
+        low, high = sorted((start, end))
+        return min(max(self._level_causing(error), low), high)
 
-    def requirement(self, level: float) -> str:
-        return f"{'≥' if self.more_is_better else '≤'} {level:g} {self.unit}".strip()
+    def _field_error(self, level: float) -> float:
+        if self.counts_bits:
+            return 2.0**-level
+        distance = level if math.isinf(self.ideal) else abs(level - self.ideal)
+        return distance ** (1 / self.exponent)
+
+    def _level_causing(self, field_error: float) -> float:
+        if self.counts_bits:
+            return min(math.ceil(-math.log2(field_error)), MOST_BITS)
+        distance = field_error**self.exponent
+        is_below_ideal = self.is_severe_when_low and math.isfinite(self.ideal)
+        return rounded(self.ideal - distance if is_below_ideal else distance)
+
+    def with_unit(self, text: str) -> str:
+        return f"{text} {self.unit}".strip()
 
 
-BITS = (8, 7, 6, 5, 4, 3, 2, 1)
+BITS = (12, 10, 8, 7, 6, 5, 4, 3, 2, 1)
+STROKES_RAD = (12, 10, 9, 8, 7, *(halves / 2 for halves in range(13, 0, -1)))
+FILL_FACTORS = (0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.3, 0.1)
 SOURCES = (
-    Source("bits", "SLM bit depth", "bits", BITS, suits=lambda layer: not layer.slm.is_binary),
+    Source("bits", "SLM bit depth", "bits", BITS, ideal=math.inf, suits=lambda slm: not slm.is_binary),
     Source(
         "phase_range_rad",
         "phase stroke",
         "rad",
-        tuple(quarters / 4 for quarters in range(25, 1, -1)),
+        STROKES_RAD,
         ideal=2 * math.pi,
         exponent=2 / 3,
-        suits=lambda layer: layer.slm.modulation.is_phase_only and not layer.slm.lut,
+        suits=lambda slm: slm.modulation.is_phase_only and not slm.lut,
     ),
-    Source("crosstalk_px", "crosstalk σ", "px", _ladder(0.1, 10)),
-    Source("fill_factor", "fill factor", "", (0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.3, 0.1), ideal=1.0),
-    Source("zero_order", "zero order", "of the field", _ladder(0.01, 1)),
-    Source("input_bits", "input SLM bit depth", "bits", BITS),
+    Source("crosstalk_px", "crosstalk σ", "px", (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8, *_ladder(1, 5))),
+    Source("fill_factor", "fill factor", "", FILL_FACTORS, ideal=1.0, seldom_matters=True),
+    Source("zero_order", "zero order", "of the field", (*_ladder(0.01, 0.7), 0.9)),
+    Source("input_bits", "input SLM bit depth", "bits", BITS, ideal=math.inf),
     Source("phase_error_rad", "pixel phase error σ", "rad", _ladder(0.02, 3)),
     Source("amplitude_error", "pixel amplitude error σ", "", _ladder(0.02, 3)),
     Source("phase_gain_error", "phase slope error σ", "", _ladder(0.005, 1)),
+    Source("crosstalk_error", "relative crosstalk error σ", "", _ladder(0.01, 1)),
     Source("channel_phase_rad", "channel phase σ", "rad", _ladder(0.02, 3)),
     Source("shift_px", "filter shift", "px", _ladder(0.02, 20)),
     Source("defocus_rad", "defocus", "rad", _ladder(0.05, 20)),
+    Source("aberration_rad", "aberration rms", "rad", _ladder(0.02, 3)),
+    Source("scale_error", "scale error σ", "", _ladder(0.00005, 0.01)),
+    Source("rotation_rad", "rotation σ", "rad", _ladder(0.00005, 0.01)),
+    Source("beam_falloff", "beam falloff", "of the field", (*_ladder(0.03, 0.7), 0.9)),
     Source("flicker_rad", "flicker σ", "rad", _ladder(0.02, 3)),
     Source("speckle", "speckle", "of the power", _ladder(0.002, 1), exponent=2),
     Source("speckle_grain_px", "speckle grain", "px", _ladder(1, 20)),
-    Source("photons", "light at full scale", "photons", _ladder(50_000, 0.1), exponent=-2),
+    Source("photons", "light at full scale", "photons", _ladder(100_000, 0.1), ideal=math.inf, exponent=-2),
     Source("read_noise_e", "read noise", "e⁻", _ladder(1, 5000)),
-    Source("camera_bits", "camera bit depth", "bits", (12, 10, *BITS)),
+    Source("camera_bits", "camera bit depth", "bits", BITS, ideal=math.inf),
 )
 BY_NAME = {source.name: source for source in SOURCES}
 
 
-def overrides(levels: Levels, stages: list[Stage]) -> list[str]:
-    """The arguments with which `optexp evaluate` sets these levels. None eases what the run already has."""
-    texts = []
-    for name, level in levels.items():
-        source = BY_NAME[name]
-        targets = [
-            stage.name
-            for stage in source.stages(stages)
-            if not source.is_milder(level, getattr(getattr(stage.layer, source.group), name))
-        ]
-        targets = ["optical"] if len(targets) == len(stages) else targets
-        texts += [f"{target}.{source.group}.{name}={level:g}" for target in targets]
-    return texts
-
-
-def with_prerequisites(source: Source, level: float, config: Config) -> Levels:
-    """One source at a level, with what it needs in order to act."""
-    lacks_photons = any(layer.is_optical and not layer.noise.photons for layer in config.layers.values())
-    needed = {"photons": READ_NOISE_PHOTONS} if source.name == "read_noise_e" and lacks_photons else {}
-    return needed | {source.name: level}
+def sources_named(names: Sequence[str]) -> list[Source]:
+    """In the table's order, or BadInput."""
+    for name in names:
+        if name not in BY_NAME:
+            raise not_among("source", name, BY_NAME)
+    return [source for source in SOURCES if source.name in names]

@@ -13,7 +13,7 @@ from optexp.experiment.schema import Stage
 from optexp.optics.settings.panel import Modulation
 from optexp.runs.loaded import LoadedRun
 from optexp.support.errors import BadInput
-from optexp.support.figures import new_figure, save_figure
+from optexp.support.figures import new_figure, save_png_and_pdf
 
 CURVES = ("step_loss", "step_accuracy", "val_accuracy")
 COLUMNS = 4
@@ -41,9 +41,9 @@ def draw_run(run: LoadedRun, curves: dict[str, list[tuple[int, float]]], image: 
         title = f"{stage.name}: {stage.layer.slm.mode} SLM, {stage.layer.activation} read-out"
         sheet = _sheet(_strips(run, stage, *light[stage.name]))
         sheet.suptitle(f"{title}; validation image {image} ({class_name})")
-        save_figure(sheet, folder / f"{stage.name}.png")
-    save_figure(_learning_curves(curves), folder / "learning_curves.png")
-    save_figure(_confusion_matrix(run), folder / "confusion_matrix.png")
+        save_png_and_pdf(sheet, folder, stage.name)
+    save_png_and_pdf(_learning_curves(curves), folder, "learning_curves")
+    save_png_and_pdf(_confusion_matrix(run), folder, "confusion_matrix")
 
 
 def _strips(run: LoadedRun, stage: Stage, inputs: np.ndarray, outputs: np.ndarray) -> list[Strip]:

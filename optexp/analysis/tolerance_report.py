@@ -1,4 +1,4 @@
-"""An error budget as a table to hold against a datasheet, and as a figure."""
+"""An error budget as a table to hold against a datasheet, as a CSV of every point, and as a figure."""
 
 import math
 import shlex
@@ -8,97 +8,174 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from optexp.analysis.error_sources import READ_NOISE_PHOTONS, Source
-from optexp.analysis.tolerance import Budget, Curve
-from optexp.support.figures import new_figure, save_figure
+from optexp.analysis.dials import Dial, as_overrides
+from optexp.analysis.error_sources import BY_NAME
+from optexp.analysis.search import Point, Side
+from optexp.analysis.tolerance import Budget, Window
+from optexp.support.figures import new_figure, save_png_and_pdf
 from optexp.support.files import write_text
 from optexp.support.tables import as_csv, as_markdown, as_plain_text, markdown_text
 
 COLUMNS = 4
+LOG_AXIS_RATIO = 30
+CSV_COLUMNS = [
+    *("source", "level", "accuracy", "drop", "drop_standard_error", "is_limit", "is_reached", "evaluate_overrides"),
+    *("layers", "own_level", "accuracy_standard_error", "devices", "images"),
+]
 
 
 def write_budget(budget: Budget, run_name: str, folder: Path) -> str:
     """Write the files, and return the text for the terminal."""
-    table = pd.DataFrame(
-        {
-            "error": source.label,
-            "alone": _verdict(source, curve),
-            "costs (points)": _cost(curve),
-            "all together": source.requirement(budget.together_levels[source.name])
-            if source.name in budget.together_levels
-            else "",
-        }
-        for source, curve in budget.curves.items()
-    )
-    together = budget.together.tolerated
-    notes = [
-        f"Accuracy on the run's own hardware: {budget.accuracy:.4f}. Each limit is the most severe level tried "
-        f"whose cost, plus its standard error over {budget.devices} devices, is within {100 * budget.allowed_drop:g} "
-        "accuracy points.",
-        f"All together, each scaled to {together.level:g} of its own limit, they cost {_cost(budget.together)} points."
-        if together
-        else "No common scale was mild enough for all of them together.",
-    ]
+    table, notes = _table(budget), _notes(budget)
     paragraphs = [f"# Error budget of {markdown_text(run_name)}", as_markdown(table), *notes]
     write_text(folder / "tolerance.md", "\n\n".join(paragraphs) + "\n")
     write_text(folder / "tolerance.csv", as_csv(_measurements(budget)))
-    save_figure(_figure(budget), folder / "tolerance.png")
+    save_png_and_pdf(_figure(budget), folder, "tolerance")
     return "\n".join(["", as_plain_text(table), "", *notes])
 
 
-def _verdict(source: Source, curve: Curve) -> str:
-    if not curve.tolerated:
-        return f"too costly even at {curve.points[0].level:g} {source.unit}".strip()
-    verdict = source.requirement(curve.tolerated.level)
-    if source.name == "read_noise_e" and any("photons" in text for text in curve.tolerated.overrides):
-        verdict += f" at {READ_NOISE_PHOTONS:g} photons"
-    return verdict if curve.is_reached else f"not reached: {verdict} is safe"
+def _table(budget: Budget) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {
+            "error": dial.label,
+            "own": "" if dial.own_level is None else f"{dial.own_level:g}",
+            "alone": _verdict(dial, window),
+            "costs (points)": "; ".join(map(_cost, _limits(window))),
+            "all together": _level_in(budget.together.limit if budget.together else None, dial),
+        }
+        for dial, window in budget.windows.items()
+    )
+    return table.loc[:, (table != "").any()]
 
 
-def _cost(curve: Curve) -> str:
-    return f"{100 * curve.tolerated.drop:.2f} ± {100 * curve.tolerated.error:.2f}" if curve.tolerated else ""
+def _limits(window: Window) -> list[Point]:
+    return sorted((side.limit for side in window if side.limit), key=lambda point: point.level)
+
+
+def _verdict(dial: Dial, window: Window) -> str:
+    source, severe, levels = dial.source, window.severe, [point.level for point in _limits(window)]
+    if not (severe.points or window.milder.points):
+        return "no other level can be built"
+    if dial.own_level is None:
+        if not severe.limit:
+            return source.with_unit(f"too costly even at {severe.points[0].level:g}")
+        span = f"{'≥' if source.is_severe_when_low else '≤'} {severe.limit.level:g}"
+    elif levels:
+        span = f"{min(dial.own_level, *levels):g} to {max(dial.own_level, *levels):g}"
+    else:
+        span = f"only {dial.own_level:g}"
+    verdict = source.with_unit(span) + _conditions(severe.limit, dial)
+    return f"not reached: {verdict} is safe" if severe.limit and not severe.is_reached else verdict
+
+
+def _conditions(limit: Point | None, dial: Dial) -> str:
+    """What else had to be set at this limit."""
+    others = {name: level for levels in (limit.changes.values() if limit else ()) for name, level in levels.items()}
+    others.pop(dial.source.name, None)
+    return "".join(f" at {level:g} {BY_NAME[name].unit or BY_NAME[name].label}" for name, level in others.items())
+
+
+def _level_in(point: Point | None, dial: Dial) -> str:
+    if not point:
+        return ""
+    levels = {point.changes[layer].get(dial.source.name, dial.own_level) for layer in dial.layers}
+    texts = [f"{level:g}" for level in sorted(level for level in levels if level is not None)]
+    return dial.source.with_unit(", ".join(texts)) if texts else ""
+
+
+def _cost(point: Point) -> str:
+    return f"{100 * point.drop.value:z.2f} ± {100 * point.drop.error:.2f}"
+
+
+def _notes(budget: Budget) -> list[str]:
+    accuracy = budget.accuracy
+    error = f" ± {accuracy.error:.4f}" if accuracy.error else ""
+    notes = [
+        f"Accuracy on the run's own hardware: {accuracy.value:.4f}{error}. Each limit is the level farthest from the "
+        f"run's own, of those tried, whose cost plus its standard error is within {100 * budget.allowed_drop:g} "
+        "accuracy points."
+    ]
+    if budget.together and (limit := budget.together.limit):
+        notes.append(
+            f"All together, at the last column's levels ({limit.level:g} of the way to each severe limit), they cost "
+            f"{_cost(limit)} points."
+        )
+    elif budget.together:
+        notes.append("No common share of the limits was mild enough for all of them together.")
+    return notes
 
 
 def _measurements(budget: Budget) -> pd.DataFrame:
-    curves = {source.name: curve for source, curve in budget.curves.items()} | {"together": budget.together}
-    return pd.DataFrame(
-        {
-            "source": name,
-            "level": point.level,
-            "accuracy": budget.accuracy - point.drop,
-            "drop": point.drop,
-            "drop_standard_error": point.error,
-            "is_limit": point is curve.tolerated,
-            "is_reached": curve.is_reached,
-            "evaluate_overrides": shlex.join(point.overrides),
-        }
-        for name, curve in curves.items()
-        for point in curve.points
-    )
+    rows = [
+        _row(point, side, budget) | {"source": dial.source.name, "own_level": dial.own_level}
+        for dial, window in budget.windows.items()
+        for side, points in ((window.milder, window.milder.points[::-1]), (window.severe, window.severe.points))
+        for point in points
+    ]
+    if budget.together:
+        rows += [_row(point, budget.together, budget) | {"source": "together"} for point in budget.together.points]
+    return pd.DataFrame(rows, columns=CSV_COLUMNS)
+
+
+def _row(point: Point, side: Side, budget: Budget) -> dict[str, object]:
+    return {
+        "level": point.level,
+        "accuracy": round(_accuracy(point, budget), 6),
+        "drop": round(point.drop.value, 6),
+        "drop_standard_error": round(point.drop.error, 6),
+        "is_limit": point is side.limit,
+        "is_reached": side.is_reached,
+        "evaluate_overrides": shlex.join(as_overrides(point.changes)),
+        "layers": " ".join(layer for layer, levels in point.changes.items() if levels),
+        "accuracy_standard_error": round(math.hypot(point.drop.error, budget.accuracy.error), 6),
+        "devices": point.drop.devices,
+        "images": point.drop.images,
+    }
+
+
+def _accuracy(point: Point, budget: Budget) -> float:
+    return min(max(budget.accuracy.value - point.drop.value, 0.0), 1.0)
 
 
 def _figure(budget: Budget) -> Figure:
-    curves = {source.label + f" ({source.unit})" * bool(source.unit): curve for source, curve in budget.curves.items()}
-    curves["all together (share of each limit)"] = budget.together
-    rows = math.ceil(len(curves) / COLUMNS)
-    figure = new_figure(13, 2.6 * rows)
-    for place, (label, curve) in enumerate(curves.items(), start=1):
-        _draw_curve(figure.add_subplot(rows, COLUMNS, place), label, curve, budget)
-    figure.suptitle("Accuracy against each error. Dashed: the allowed drop. Green: the limit.")
+    plots = [
+        (f"{dial.label} ({dial.source.unit})" if dial.source.unit else dial.label, list(window), dial.own_level)
+        for dial, window in budget.windows.items()
+    ]
+    if budget.together:
+        plots.append(("all together (share of each limit)", [budget.together], None))
+    rows, columns = math.ceil(len(plots) / COLUMNS), min(len(plots), COLUMNS)
+    figure = new_figure(max(3.25 * columns, 6), 2.6 * rows + 0.5)
+    for place, (label, sides, own_level) in enumerate(plots, start=1):
+        axes = figure.add_subplot(rows, columns, place, xlabel=label, ylabel="accuracy (%)")
+        _draw_curve(axes, sides, own_level, budget)
+    figure.suptitle(
+        "Accuracy against each error\nDashed: the allowed drop. Green: a limit. Diamond: the run's own level."
+    )
     return figure
 
 
-def _draw_curve(axes: Axes, label: str, curve: Curve, budget: Budget) -> None:
-    levels = [point.level for point in curve.points]
-    accuracies = [100 * (budget.accuracy - point.drop) for point in curve.points]
-    axes.errorbar(levels, accuracies, [100 * point.error for point in curve.points], fmt="o-", capsize=2, markersize=4)
-    axes.axhline(100 * (budget.accuracy - budget.allowed_drop), color="C3", linestyle="--")
-    axes.axhline(100 * budget.accuracy, color="grey", linewidth=0.7)
-    if curve.tolerated and curve.is_reached:
-        axes.axvline(curve.tolerated.level, color="C2")
-    if max(levels) > 100 * min(levels):
+def _draw_curve(axes: Axes, sides: list[Side], own_level: float | None, budget: Budget) -> None:
+    own_percent = 100 * budget.accuracy.value
+    curve = {
+        point.level: (100 * _accuracy(point, budget), 100 * point.drop.error) for side in sides for point in side.points
+    }
+    if own_level is not None:
+        curve[own_level] = (own_percent, 0.0)
+        axes.plot(own_level, own_percent, "kD", zorder=3)
+    levels = sorted(curve)
+    percents, errors = [curve[level][0] for level in levels], [curve[level][1] for level in levels]
+    axes.errorbar(levels, percents, errors, fmt="o-", capsize=2, markersize=4)
+    axes.axhline(own_percent - 100 * budget.allowed_drop, color="C3", linestyle="--")
+    axes.axhline(own_percent, color="grey", linewidth=0.7)
+    for side in sides:
+        if side.limit and side.is_reached:
+            axes.axvline(side.limit.level, color="C2")
+    if levels and levels[-1] > LOG_AXIS_RATIO * levels[0] > 0:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
-    axes.set(xlabel=label, ylabel="accuracy (%)", ylim=(None, min(axes.get_ylim()[1], 100)))
+    else:
+        axes.locator_params(axis="x", nbins=5)
+    axes.set_ylim(top=min(axes.get_ylim()[1], 100))
     axes.grid(alpha=0.3)

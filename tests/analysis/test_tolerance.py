@@ -1,42 +1,77 @@
+import math
 import shlex
+import shutil
 
 import pandas as pd
+import pytest
+from analysis.small_runs import config_of, table_overrides, trained_run, untrained_run
 
-from optexp.analysis import error_sources, tolerance
+from optexp.analysis.error_sources import sources_named
+from optexp.analysis.tolerance import error_budget
 from optexp.analysis.tolerance_report import write_budget
-from optexp.config.composer import Composer
-from optexp.experiment.evaluation import device_accuracies
-from optexp.optics.settings import Noise
-from optexp.runs.files import RunFiles
-from optexp.runs.loaded import LoadedRun
+from optexp.experiment.checks import require_buildable
+from optexp.experiment.evaluation import device_accuracies, on_hardware
+from optexp.support.errors import BadInput
+
+ONE_LAYER = ["layer1.filters=4", "layer2=none", "model.dense_units=32"]
 
 
-def test_every_noise_source_has_a_ladder():
-    assert Noise.model_fields.keys() <= error_sources.BY_NAME.keys()
+def tolerance(run, folder, *sources, allowed_drop=0.03):
+    text = write_budget(error_budget(run, allowed_drop, 8, sources_named(sources)), "run", folder)
+    return text, pd.read_csv(folder / "tolerance.csv")
 
 
-def test_the_reported_limits_hold_on_fresh_devices(trained, tmp_path, monkeypatch):
-    names = ("bits", "fill_factor", "phase_error_rad", "read_noise_e")
-    monkeypatch.setattr(tolerance, "SOURCES", [error_sources.BY_NAME[name] for name in names])
-    subject = LoadedRun.of(RunFiles(trained.files(trained.runs()[0])), None)
-    budget = tolerance.error_budget(subject, allowed_drop=0.05, devices=8)
-    text = write_budget(budget, "run", tmp_path)
-    assert "not reached: ≥ 0.1" in text  # automatic gain makes up for a dead area
-    assert "at 1000 photons" in text
-    limits = pd.read_csv(tmp_path / "tolerance.csv").query("is_limit")
-    assert list(limits["source"]) == [*names, "together"]
-    composer = Composer()
-    for overrides in limits["evaluate_overrides"]:
-        config = composer.compose(composer.expand([*shlex.split(overrides), "devices=8"])[0], subject.config)
-        accuracies = pd.Series(device_accuracies(subject.with_layers(config.layers).model, config, subject.dataset))
-        assert budget.accuracy - accuracies.mean() <= 0.05 + 2 * (accuracies.sem() if len(accuracies) > 1 else 0)
-    assert limits.set_index("source").loc["phase_error_rad", "drop"] > 0.01  # and they are not needlessly strict
+def assert_evaluate_agrees(run, points):
+    for point in points.itertuples():
+        config = config_of(*shlex.split(point.evaluate_overrides), "devices=8", stored=run.config)
+        require_buildable(config, run.dataset)
+        model = on_hardware(run.model, run.config, config, run.dataset)
+        accuracies = pd.Series(device_accuracies(model, config, run.dataset))
+        error = math.hypot(point.accuracy_standard_error, accuracies.sem() if config.is_noisy else 0)
+        assert point.accuracy == pytest.approx(accuracies.mean(), abs=3 * error + 1e-6), point
 
 
-def test_a_noise_free_bench_gives_each_share_its_own_accuracy(trained, monkeypatch):
-    monkeypatch.setattr(tolerance, "LEAST_IMAGES_PER_DEVICE", 200)
-    subject = LoadedRun.of(RunFiles(trained.files(trained.runs()[0])), None)
-    at_once = tolerance.Trials(subject, 0.01, devices=6).baseline
-    monkeypatch.setattr(tolerance, "LEAST_DEVICES", 1)
-    assert at_once == tolerance.Trials(subject, 0.01, devices=6).baseline
-    assert len(set(at_once)) > 1
+def test_a_network_that_needs_its_crosstalk_gets_a_window_that_evaluate_confirms(tmp_path):
+    run = trained_run(*ONE_LAYER, "optical.slm.crosstalk_px=0.5")
+    text, points = tolerance(run, tmp_path, "crosstalk_px", "crosstalk_error")
+    crosstalk = points.query("source == 'crosstalk_px'").set_index("level")
+    low, high = crosstalk.query("is_limit").index
+    assert 0 < low < 0.5 < high
+    assert crosstalk.loc[0, "drop"] > 0.03
+    assert f"{low:g} to {high:g} px" in text
+    assert list(points.query("is_limit")["source"])[2:] == ["crosstalk_error", "together"]
+    assert_evaluate_agrees(run, points)
+
+
+def test_evaluate_confirms_every_point_on_a_measured_panel(tmp_path):
+    panel = [*table_overrides(tmp_path), "optical.slm.fill_factor=0.93", "optical.slm.zero_order=0.02"]
+    run = trained_run(*ONE_LAYER, *panel)
+    text, points = tolerance(run, tmp_path, "fill_factor")
+    assert points["level"].max() == 0.98  # any more would make light
+    assert "to 0.98" in text
+    assert_evaluate_agrees(run, pd.concat([points, tolerance(run, tmp_path, "zero_order")[1]]))
+
+
+def test_a_deep_noisy_network_is_normalised_for_each_device(tmp_path):
+    shapes = ["layer3=digital", "layers.filters=8", "layers.norm=batch", "layers.padding=same", "layer1.pool=max"]
+    run = trained_run(*shapes, "layer1=digital", "layer2=sru", "model.head=global_average", "train.epochs=3")
+    run = run.with_layers(config_of("optical.noise.beam_falloff=0.7", stored=run.config).layers)
+    _, points = tolerance(run, tmp_path, "fill_factor", allowed_drop=0.1)
+    assert points["accuracy"].min() > 0.4
+    assert_evaluate_agrees(run, points)
+
+
+def test_a_digital_run_is_refused(tmp_path):
+    with pytest.raises(BadInput, match="no optical layer"):
+        tolerance(untrained_run("layers=digital"), tmp_path)
+
+
+def test_the_command_saves_its_files_with_the_run(trained, cli):
+    shutil.copytree(trained.results, cli.results)
+    run = trained.runs()[0]
+    output = cli("tolerance", run.info.run_id, "--sources", "fill_factor", "--drop", "5", "--devices", "5")
+    assert f"own hardware: {run.data.metrics['val_accuracy']:.4f}" in output
+    assert "not reached: ≥ 0.1 is safe" in output  # automatic gain makes up for a dead area
+    names = {file.path for file in cli.client.list_artifacts(run.info.run_id, "tolerance")}
+    assert names == {f"tolerance/tolerance.{suffix}" for suffix in ("csv", "md", "pdf", "png")}
+    assert "Did you mean photons?" in cli("tolerance", "last", "--sources", "bits,photon", status=2)

@@ -1,0 +1,91 @@
+"""What a change of hardware costs, measured against the run's own hardware on the same devices and images."""
+
+import math
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+
+import numpy as np
+
+from optexp.analysis.sampling import Estimate, Sample, error_of_mean, margins
+from optexp.experiment.evaluation import Classifier
+from optexp.experiment.schema import Config
+from optexp.runs.loaded import LoadedRun
+
+FIRST_DEVICE = 2000  # past any that `evaluate` uses, so that it can check the budget on fresh ones
+LEAST_DEVICES = 5
+LEAST_IMAGES, ENOUGH_IMAGES = 128, 512  # for each device
+IMAGES_SCALE = 8  # gives a trial on 20 devices an error of about a fifth of the allowed drop
+ERRORS_TO_PASS, ERRORS_TO_FAIL = 3, 1  # how clear a trial must be to stop early
+
+
+class Trials:
+    """`accuracy` is that of the run's own hardware."""
+
+    def __init__(self, run: LoadedRun, allowed_drop: float, devices: int) -> None:
+        self._run, self.allowed_drop, self._validation = run, allowed_drop, run.dataset.validation
+        self._is_closed = False
+        classifier, labels = run.classifier(), self._validation.labels
+        probabilities, self.accuracy = self._survey(classifier, devices)
+        self._sample = Sample(margins(probabilities, labels), devices, self._images_per_device(devices))
+        self._is_right = probabilities.argmax(axis=1) == labels
+        if run.config.is_noisy:
+            self._own_results = list(self._results(classifier))
+        else:
+            self._own_results = list(self._is_right[self._sample.shares])
+
+    def _survey(self, classifier: Classifier, devices: int) -> tuple[np.ndarray, Estimate]:
+        """Every image's probabilities on one of the devices, and the accuracy."""
+        images, labels = self._validation
+        if not self._run.config.is_noisy:
+            probabilities = classifier.probabilities(images)
+            return probabilities, Estimate(float(np.mean(probabilities.argmax(axis=1) == labels)), 0.0, 1, len(labels))
+        each = min(max(math.ceil(len(labels) / devices), ENOUGH_IMAGES), len(labels))
+        shares = np.resize(np.random.default_rng(0).permutation(len(labels)), (devices, each))
+        seen = np.stack([classifier.probabilities(images[share], FIRST_DEVICE + n) for n, share in enumerate(shares)])
+        probabilities = np.empty((len(labels), seen.shape[2]))
+        probabilities[shares] = seen
+        accuracies = np.mean(seen.argmax(axis=2) == labels[shares], axis=1)
+        return probabilities, Estimate(float(accuracies.mean()), error_of_mean(accuracies), devices, shares.size)
+
+    def _images_per_device(self, devices: int) -> int:
+        """A weaker network has more close calls, and a smaller drop takes more images to see."""
+        wanted = IMAGES_SCALE * math.sqrt(1 - self.accuracy.value) / self.allowed_drop
+        most = max(len(self._validation.labels) / devices, ENOUGH_IMAGES)
+        return LEAST_IMAGES * max(round(min(wanted, most) / LEAST_IMAGES), 1)
+
+    def drop(self, config: Config) -> Estimate:
+        """What this hardware costs: on device after device, until it is clearly allowed or clearly not."""
+        classifier, (images, labels) = self._run.with_layers(config.layers).classifier(), self._validation
+        if not (config.is_noisy or self._run.config.is_noisy) and len(labels) <= self._sample.shares.size:
+            is_right = self._answers(classifier, images, FIRST_DEVICE) == labels
+            return Estimate(float(np.mean(self._is_right.astype(int) - is_right)), 0.0, 1, len(labels))
+        losses = []
+        for own, changed in zip(self._own_results, self._results(classifier), strict=True):
+            losses.append(own.astype(int) - changed)
+            if len(losses) >= LEAST_DEVICES and self._is_clear(self._sample.estimate(np.array(losses))):
+                break
+        return self._sample.estimate(np.array(losses))
+
+    def close(self) -> None:
+        """End the trials that other threads are in, so that Ctrl-C need not wait for them."""
+        self._is_closed = True
+
+    def allows(self, drop: Estimate) -> bool:
+        """Whether this cost, plus its error, is within the allowed drop."""
+        return drop.value + drop.error <= self.allowed_drop
+
+    def _is_clear(self, drop: Estimate) -> bool:
+        excess = drop.value - self.allowed_drop
+        return excess < -ERRORS_TO_PASS * drop.error or excess > ERRORS_TO_FAIL * drop.error
+
+    def _results(self, classifier: Classifier) -> Iterator[np.ndarray]:
+        """Whether each image of a device's share is right; one device at a time, so that the caller may stop."""
+        images, labels = self._validation
+        for number, share in enumerate(self._sample.shares):
+            answers = self._answers(classifier, images[share.ravel()], FIRST_DEVICE + number)
+            yield answers.reshape(share.shape) == labels[share]
+
+    def _answers(self, classifier: Classifier, images: np.ndarray, device: int) -> np.ndarray:
+        if self._is_closed:
+            raise CancelledError
+        return classifier.probabilities(images, device).argmax(axis=1)

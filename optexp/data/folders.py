@@ -1,6 +1,7 @@
 """A folder of pictures for each class, alone or under train/, val/ and test/."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +9,13 @@ import numpy as np
 from optexp.data.listing import files_under, is_picture, loose_files, subfolders
 from optexp.data.picture_sets import picture_source
 from optexp.data.pictures import SUFFIXES
+from optexp.data.settings import Data
 from optexp.data.source import ROLE_WORDS, Role, Source, composed, is_only_a_role, role_of
-from optexp.optics.geometry import Size
 from optexp.support.errors import BadInput
 from optexp.support.text import listed, require_utf8_name
 
-NAMES_OF_NO_CLASS = ("images", "imgs", "img", "unknown", "unlabelled", "unlabeled")
 
-
-def read_class_folders(root: Path, size: Size | None) -> Source:
+def read_class_folders(root: Path, data: Data) -> Source:
     """The pictures under `root`, labelled by their folders' names."""
     folders = part_folders(root)
     unlabelled = [folders.pop(role) for role in list(folders) if role != "train" and _is_unlabelled(folders[role])]
@@ -34,7 +33,7 @@ def read_class_folders(root: Path, size: Size | None) -> Source:
             other_files += others
             nested += subfolders(class_folder)
         labels[role] = np.array(names)
-    source = picture_source(root, files, labels, size)
+    source = picture_source(root, files, labels, data)
     source.pass_over(_relative(root, other_files), "not pictures")
     source.pass_over(_relative(root, unlabelled), "no folder for each class, so no labels")
     source.pass_over(_relative(root, _outside(root, [*folders.values()], unlabelled)), "outside the class folders")
@@ -71,8 +70,15 @@ def _unwrapped(folder: Path) -> Path:
     return inner[0] if [each.name for each in inner] == [folder.name] else folder
 
 
-def _is_unlabelled(folder: Path) -> bool:
-    return all(inner.name.lower() in NAMES_OF_NO_CLASS for inner in subfolders(folder)) and len(subfolders(folder)) < 2
+def names_no_class(name: str) -> bool:
+    """Whether a folder is named as images/ and images_001/ are."""
+    return re.fullmatch(r"(images?|imgs?)[\W_\d]*", name.lower()) is not None
+
+
+def _is_unlabelled(part: Path) -> bool:
+    """Keras's users put unlabelled pictures in one folder, such as test/unknown/."""
+    names = [inner.name.lower() for inner in subfolders(part)]
+    return len(names) < 2 and all(names_no_class(name) or name.startswith(("unknown", "unlabel")) for name in names)
 
 
 def _class_folders(folder: Path) -> dict[str, Path]:

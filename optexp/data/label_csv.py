@@ -3,15 +3,17 @@
 import os
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from optexp.data.csv_table import LABEL_HEADINGS, CsvTable, first_rows, label_arrays, plain_heading
-from optexp.data.listing import files_under, is_picture
+from optexp.data.listing import files_under, is_picture, loose_files, subfolders
 from optexp.data.picture_sets import picture_source
+from optexp.data.settings import Data
 from optexp.data.source import ROLE_WORDS, Role, Source, composed, role_of
-from optexp.optics.geometry import Size
 from optexp.support.errors import BadInput
 from optexp.support.text import Row, listed
 
+FILE_HEADINGS = ("(image|img)?file(name|path)?", "(image|img|picture)(name|path|id)?", "path", "id")  # best first
 PART_HEADINGS = ("split|subset|set|part|partition|usage|fold",)
 
 
@@ -20,7 +22,8 @@ class PictureIndex:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.files = [file for file in files_under(folder) if is_picture(file)]
+        within = (file for inner in subfolders(folder) for file in files_under(inner))  # images/ may be a link
+        self.files = [file for file in (*map(str, loose_files(folder)), *within) if is_picture(file)]
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for file in self.files:
             steps = Path(composed(self.relative(file))).parts
@@ -42,63 +45,70 @@ class PictureIndex:
         return self._by_name.get(name, [])
 
 
-def read_label_tables(paths: dict[Role, Path], size: Size | None) -> Source:
+class Entry(NamedTuple):
+    """A row of a table of labels."""
+
+    file: str
+    label: str
+    role: Role
+
+
+def read_label_tables(paths: dict[Role, Path], data: Data) -> Source:
     """The pictures that each part's table lists. A column such as `split` may name the parts too."""
-    index = PictureIndex(paths["train"].parent)
-    entries: dict[Role, list[tuple[str, str]]] = {role: [] for role in ROLE_WORDS}
-    unlabelled, notes = [], []
+    train_table, index = paths["train"], PictureIndex(paths["train"].parent)
+    entries, notes = [], []
     for role, path in paths.items():
-        table, file_column = _table(path, index)
-        label_column = _label_column(table, file_column)
-        if label_column is None and role != "train":
-            unlabelled.append(path.name)
-            continue
-        if label_column is None:
-            raise BadInput(f"{path} lists pictures, but which column has their labels? Name it 'label' in a header")
-        part_column = _part_column(table)
-        for row in table.rows():
-            if table.header:
-                table.require_width(row, len(table.header.cells))
-            row_role = role if part_column is None else _role(table, row, part_column)
-            entries[row_role].append((_file(table, row, file_column, index, row_role), table.label(row, label_column)))
-        if table.header:
-            used = (file_column, label_column, part_column)
-            if others := [cell for column, cell in enumerate(table.header.cells) if cell and column not in used]:
-                notes.append(
-                    f"{path.name}: labels from '{table.header.cells[label_column]}'; passed over {listed(others)}"
-                )
-    if not entries["train"]:
-        raise BadInput(f"{paths['train']} lists no pictures for training")
-    # In the files' order, so that sorting a table does not redraw the split.
-    parts = {role: _one_label_each(paths["train"], part) for role, part in entries.items() if part}
-    labels = label_arrays({role: list(part.values()) for role, part in parts.items()})
-    source = picture_source(paths["train"], {role: list(part) for role, part in parts.items()}, labels, size)
-    labelled = {file for part in parts.values() for file in part}
+        table_entries, note = _entries(path, role, index)
+        entries += table_entries
+        notes += [note] if note else []
+    parts = {role: _one_label_each(train_table, entries, role) for role in ROLE_WORDS}
+    if not parts["train"]:
+        raise BadInput(f"{train_table} lists no pictures for training")
+    files = {role: list(part) for role, part in parts.items() if part}
+    labels = label_arrays({role: list(parts[role].values()) for role in files})
+    source = picture_source(train_table, files, labels, data)
     source.notes += notes
-    source.pass_over(unlabelled, "no column of labels")
+    labelled = {entry.file for entry in entries}
     source.pass_over([index.relative(file) for file in index.files if file not in labelled], "given no label")
     return source
 
 
+def _entries(path: Path, role: Role, index: PictureIndex) -> tuple[list[Entry], str | None]:
+    """A table's rows, and a note of whatever in it is passed over."""
+    table, file_column = _table(path, index)
+    label_column, part_column = _label_column(table, file_column), _part_column(table)
+    if label_column is None and role != "train":
+        return [], f"passed over {path.name}: no column of labels"
+    if label_column is None:
+        raise BadInput(f"{path} lists pictures, but which column has their labels? Name it 'label' in a header")
+    headings, entries = table.header.cells if table.header else [], []
+    for row in table.rows():
+        table.require_width(row, len(headings) or len(row.cells))
+        row_role = role if part_column is None else _role(table, row, part_column)
+        entries.append(Entry(_file(table, row, file_column, index, row_role), table.label(row, label_column), row_role))
+    used = (file_column, label_column, part_column)
+    if others := [heading for column, heading in enumerate(headings) if heading and column not in used]:
+        return entries, f"{path.name}: labels from the column {headings[label_column]}; passed over {listed(others)}"
+    return entries, None
+
+
 def _table(path: Path, index: PictureIndex) -> tuple[CsvTable, int]:
-    """The table, and the column that names its pictures. The header is the last line above them with such a column."""
+    """The table, and the column that names its pictures. The header is above the first of them."""
     rows = first_rows(path)
     columns = range(max((len(row.cells) for row in rows), default=0))
     found = {column: {row.cell(column) for row in rows if index.matches(row.cell(column))} for column in columns}
     if not any(found.values()):
-        raise BadInput(f"{path} names no picture that is in or under {index.folder}")
+        raise BadInput(f"{path} has no rows of pixels, and names no picture that is in or under {index.folder}")
     # Labels and row numbers can pass for the names of 0.png and 1.png, so a name with its suffix counts first.
-    file_column = max(columns, key=lambda column: (any(map(is_picture, found[column])), len(found[column])))
-    first = next(
-        row for row in rows if row.cell(file_column) in found[file_column] or is_picture(row.cell(file_column))
-    )
+    likeliest = max(columns, key=lambda column: (any(map(is_picture, found[column])), len(found[column])))
+    first = next(row for row in rows if row.cell(likeliest) in found[likeliest] or is_picture(row.cell(likeliest)))
     above = [row for row in rows if row.line < first.line and sum(map(bool, row.cells)) > 1]
+    if not above:
+        return CsvTable(path, None, first.line), likeliest
     naming_labels = [row for row in above if CsvTable(path, row).column_named(*LABEL_HEADINGS) is not None]
-    if above:
-        table = CsvTable(path, (naming_labels or above)[-1])
-        named = table.column_named("(image|img)?(file)(name|path)?", "(image|img|picture)(name|path|id)?", "path|id")
-        return table, named if named is not None and found.get(named) else file_column
-    return CsvTable(path, None, first.line), file_column
+    table = CsvTable(path, (naming_labels or above)[-1])
+    named = table.column_named(*FILE_HEADINGS)
+    return table, named if named is not None and found[named] else likeliest
 
 
 def _label_column(table: CsvTable, file_column: int) -> int | None:
@@ -132,9 +142,10 @@ def _file(table: CsvTable, row: Row, column: int, index: PictureIndex, role: Rol
     return (in_its_part or matches)[0]
 
 
-def _one_label_each(path: Path, entries: list[tuple[str, str]]) -> dict[str, str]:
+def _one_label_each(path: Path, entries: list[Entry], role: Role) -> dict[str, str]:
+    """A part's labels, in the files' order, so that sorting a table does not redraw the split."""
     labels: dict[str, str] = {}
-    for file, label in sorted(entries):
-        if labels.setdefault(file, label) != label:
-            raise BadInput(f"{path} labels {file} both '{labels[file]}' and '{label}': keep one")
+    for entry in sorted(entry for entry in entries if entry.role == role):
+        if labels.setdefault(entry.file, entry.label) != entry.label:
+            raise BadInput(f"{path} labels {entry.file} both '{labels[entry.file]}' and '{entry.label}': keep one")
     return labels

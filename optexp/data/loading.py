@@ -34,7 +34,7 @@ NEW_RUN = Purpose()
 def load_dataset(data: Data, purpose: Purpose = NEW_RUN) -> Dataset:
     """Read, check, split and scale the images. The arrays are shared between callers, so leave them unchanged."""
     path = data.path or standard.folder(data.name)
-    source = read_source(path, data.image_size)
+    source = read_source(path, data)
     class_names = _class_names(path, source, data)
     parts = source.parts
     if purpose.is_for_an_old_run and path.suffix.lower() == ".npz":

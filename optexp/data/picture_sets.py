@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from optexp.data.pictures import read_picture
-from optexp.data.resizing import as_type, empty_stack, resized
+from optexp.data.resizing import as_type, empty_stack, require_room, resized
 from optexp.data.scale import OTHER_SCALE_RATIO, scale_holding, top_of_type
+from optexp.data.settings import Data
 from optexp.data.source import Part, Role, Source, numbered_classes
 from optexp.data.survey import CHANGE_SEPARATOR, CachedSurvey, Survey
 from optexp.optics.geometry import Size, size_text
@@ -17,11 +18,12 @@ from optexp.support.errors import BadInput
 from optexp.support.text import counted, listed
 
 
-def picture_source(
-    root: Path, files: dict[Role, list[str]], labels: dict[Role, np.ndarray], size: Size | None
-) -> Source:
+def picture_source(root: Path, files: dict[Role, list[str]], labels: dict[Role, np.ndarray], data: Data) -> Source:
     """A source from each part's files and their labels."""
     every_file = [file for part in files.values() for file in part]
+    size, first = data.image_size, read_picture(Path(every_file[0]))
+    needed = min(data.train_size or len(every_file), len(files["train"]))
+    require_room(needed, (*(size or first.shape[:2]), first.shape[2]), first.dtype)  # before the long read
     cache = CachedSurvey(root, every_file, size)
     pictures = PictureSet(every_file, cache.survey, size)
     pictures.require_one_shape()

@@ -2,6 +2,7 @@
 
 import math
 import re
+import statistics
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,14 +10,16 @@ import numpy as np
 
 from optexp.data.arrays import Arrays, array_source
 from optexp.data.csv_table import LABEL_HEADINGS, CsvTable, first_rows, label_arrays, plain_heading
+from optexp.data.listing import is_picture
 from optexp.data.source import Role, Source
 from optexp.optics.geometry import Size
 from optexp.support.errors import BadInput
 from optexp.support.memory import require_memory
-from optexp.support.text import Row, as_number, listed
+from optexp.support.text import Row, as_number, listed, may_be_in_thousands
 
 LEAST_PIXELS = 9
-PIXEL_HEADING = re.compile(r"([a-z]*)(\d+)(?:x(\d+))?")  # pixel7, p7, 7, or row and column as 1x7
+PIXEL_HEADING = re.compile(r"(?P<name>[a-z]*)(?P<number>\d+)(x(?P<column>\d+))?")  # pixel7, 7, or 1x7 for row 1
+ROW_NUMBER_HEADINGS = ("id", "index", "imageid", "unnamed0")
 
 
 class Columns(NamedTuple):
@@ -28,9 +31,9 @@ class Columns(NamedTuple):
 
 
 def holds_pixels(path: Path) -> bool:
-    """Whether a table is wide with numbers, as one that lists files is not."""
+    """Whether a table is wide with numbers, and lists no picture files."""
     rows = first_rows(path)
-    return any(map(_is_numbers, rows)) and not any(re.search(r"\.[a-zA-Z]{3,4}$", cell) for cell in rows[-1].cells)
+    return any(map(_is_wide, rows)) and not any(map(is_picture, rows[-1].cells))
 
 
 def read_pixel_tables(paths: dict[Role, Path], size: Size | None) -> Source:
@@ -41,7 +44,7 @@ def read_pixel_tables(paths: dict[Role, Path], size: Size | None) -> Source:
     for role, path in paths.items():
         require_memory(path.stat().st_size // 2, str(path), "use fewer or smaller images")
         table = _table(path)
-        columns = _named_columns(table) if table.header else _unnamed_columns(table)
+        columns = _named_columns(table, table.header) if table.header else _unnamed_columns(table)
         if columns.label is None and role == "train":
             raise BadInput(f"{path} has no column of labels: name one 'label' in a header")
         if columns.label is None:
@@ -57,44 +60,45 @@ def read_pixel_tables(paths: dict[Role, Path], size: Size | None) -> Source:
     return source
 
 
-def _is_numbers(row: Row) -> bool:
-    return sum(as_number(cell) is not None for cell in row.cells) >= LEAST_PIXELS
+def _is_wide(row: Row) -> bool:
+    """Whether a line could be the header or an image, as a title could not."""
+    return sum(bool(re.search(r"\d", cell)) for cell in row.cells) >= LEAST_PIXELS
 
 
 def _table(path: Path) -> CsvTable:
-    """The header is the first line that is wide, unless that is data already."""
-    wide = next((row for row in first_rows(path) if sum(map(bool, row.cells)) >= LEAST_PIXELS and _fits(row)), None)
+    """The first wide line is the header, unless it is an image already."""
+    wide = next(filter(_is_wide, first_rows(path)), None)
     if wide is None:
         raise BadInput(f"{path} has no rows of pixels")
-    counts_up = [cell for cell in wide.cells if cell.isdigit()][:LEAST_PIXELS] in (list("012345678"), list("123456789"))
-    if counts_up or not _is_numbers(wide):
+    numbers = [cell for cell in wide.cells if as_number(cell) is not None]
+    counts_up = any(numbers == [str(start + place) for place in range(len(numbers))] for start in (0, 1))
+    if counts_up or len(numbers) < LEAST_PIXELS:
         return CsvTable(path, wide)
     return CsvTable(path, None, first_line=wide.line)
 
 
-def _fits(row: Row) -> bool:
-    """Whether a line could be the header or data, as a wordy title could not."""
-    return sum(bool(re.search(r"\d", cell)) for cell in row.cells) >= LEAST_PIXELS
-
-
-def _named_columns(table: CsvTable) -> Columns:
-    assert table.header
-    headings = table.header.cells
-    matches = {column: PIXEL_HEADING.fullmatch(plain_heading(cell)) for column, cell in enumerate(headings)}
-    prefixes = [match[1] for match in matches.values() if match]
-    prefix = max(set(prefixes), key=prefixes.count, default=None)
-    places = {column: (int(m[2]), int(m[3] or 0)) for column, m in matches.items() if m and m[1] == prefix}
+def _named_columns(table: CsvTable, header: Row) -> Columns:
+    """The pixels are the numbered columns with the commonest name, in the order of their numbers."""
+    headings = [plain_heading(cell) for cell in header.cells]
+    numbered = {column: match for column, name in enumerate(headings) if (match := PIXEL_HEADING.fullmatch(name))}
+    names = [match["name"] for match in numbered.values()]
+    commonest = statistics.mode(names) if names else None
+    places = {
+        column: (int(match["number"]), int(match["column"] or 0))
+        for column, match in numbered.items()
+        if match["name"] == commonest
+    }
     if len(set(places.values())) < len(places):
-        raise table.fault(table.header, "two columns name the same pixel")
-    others = [column for column, cell in enumerate(headings) if cell and column not in places]
+        raise table.fault(header, "two columns name the same pixel")
+    _require_square(table, len(places))
+    if len({number for number, _ in places.values()}) not in (len(places), math.isqrt(len(places))):
+        raise table.fault(header, "the images are not square: save them as an .npz file")
+    others = [column for column, name in enumerate(headings) if name and column not in places]
     label = table.column_named(*LABEL_HEADINGS)
-    if label is None and len(others) == 1 and plain_heading(headings[others[0]]) not in ("id", "index", "imageid"):
+    if label is None and len(others) == 1 and headings[others[0]] not in ROW_NUMBER_HEADINGS:
         label = others[0]
-    pixels = sorted(places, key=places.__getitem__)
-    _require_square(table, len(pixels))
-    if len({place[0] for place in places.values()}) not in (len(pixels), math.isqrt(len(pixels))):
-        raise table.fault(table.header, "the images are not square: save them as an .npz file")
-    return Columns(label, pixels, [headings[column] for column in others if column != label])
+    passed_over = [header.cells[column] for column in others if column != label]
+    return Columns(label, sorted(places, key=lambda column: places[column]), passed_over)
 
 
 def _unnamed_columns(table: CsvTable) -> Columns:
@@ -139,17 +143,31 @@ def _images_and_labels(table: CsvTable, label: int, pixels: list[int]) -> tuple[
         images.append(image)
     if not images:
         raise BadInput(f"{table.path} has no rows of pixels")
-    return np.stack(images), labels
+    stack = np.stack(images)
+    if (stack != np.rint(stack)).any():
+        _require_no_thousands(table, pixels)
+    return stack, labels
 
 
 def _pixel(table: CsvTable, row: Row, column: int) -> float:
     """The slow way, which takes a decimal comma and names a faulty cell."""
     cell = row.cell(column)
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-        raise table.fault(row, f"is '{cell}' in thousands or a decimal? Save plain numbers, with a decimal point")
     if (number := as_number(cell)) is None:
         raise table.fault(row, f"column {column + 1} should hold a pixel's value, not '{cell}'")
     return number
+
+
+def _require_no_thousands(table: CsvTable, pixels: list[int]) -> None:
+    """1.250 may be in thousands, unless some other pixel is plainly a decimal."""
+    doubtful = None
+    for row in table.rows():
+        for cell in map(row.cell, pixels):
+            if may_be_in_thousands(cell):
+                doubtful = doubtful or table.fault(row, f"is '{cell}' in thousands? Save numbers with no such marks")
+            elif not cell.isdigit():
+                return
+    if doubtful:
+        raise doubtful
 
 
 def _narrowest_type(parts: list[np.ndarray]) -> np.dtype:

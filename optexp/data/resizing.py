@@ -25,9 +25,14 @@ def as_type(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return (values if dtype.kind == "f" else values.round()).astype(dtype)
 
 
-def empty_stack(count: int, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Room for `count` images, or BadInput if the machine has too little."""
+def require_room(count: int, shape: tuple[int, ...], dtype: np.dtype) -> None:
+    """Refuse more images than the machine can hold."""
     floats = count * math.prod(shape) * dtype.itemsize // FLOAT_BYTES
     remedy = "lower data.image_size, data.train_size or data.val_size"
     require_memory(floats, f"{count:,} images of {size_text(shape)}", remedy)
+
+
+def empty_stack(count: int, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """An array for `count` images, if there is room."""
+    require_room(count, shape, dtype)
     return np.empty((count, *shape), dtype)

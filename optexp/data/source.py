@@ -9,7 +9,7 @@ from typing import Literal, Self
 import numpy as np
 
 from optexp.data.dataset import Split
-from optexp.support.text import listed
+from optexp.support.text import listed, spaced_words
 
 Role = Literal["train", "val", "test"]
 ROLE_WORDS: dict[Role, str] = {"train": "train(?:ing)?", "val": "val(?:id(?:ation)?)?", "test": "test(?:ing)?|t10k"}
@@ -58,7 +58,7 @@ class Source:
 
 def role_of(name: str) -> Role | None:
     """The part that a name speaks of, as `seg_train`, `X_test`, `trainset` and `ValImages` do."""
-    words = re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    words = spaced_words(name)
     patterns = {role: rf"(?<![a-z])[xy]?({word})(sets?|data|[xy])?(?![a-z])" for role, word in ROLE_WORDS.items()}
     roles = [role for role, pattern in patterns.items() if re.search(pattern, words)]
     return roles[0] if len(roles) == 1 else None

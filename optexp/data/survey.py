@@ -56,6 +56,8 @@ def survey_files(files: Sequence[str], size: Size | None) -> Survey:
         types.append(pixels.dtype.name)
         peaks.append(float(pixels.max()))
         changes.append(CHANGE_SEPARATOR.join(picture.changes))
+        if not size and pixels.shape[:2] != shapes[0][:2]:
+            break  # they will be refused, so the rest need not be read
         rows, columns = size or pixels.shape[:2]
         is_keeping = is_keeping and len(files) * rows * columns * pixels[0, 0].nbytes <= MOST_KEPT_BYTES
         if is_keeping:

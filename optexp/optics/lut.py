@@ -11,6 +11,7 @@ from pydantic import model_validator
 
 from optexp.support.errors import BadInput
 from optexp.support.settings import Settings
+from optexp.support.text import spaced_words
 
 PhaseUnit = Literal["rad", "deg", "pi", "waves"]
 TURN_RAD = 2 * math.pi
@@ -110,7 +111,7 @@ def _without_false_turns(grey: np.ndarray, phase_rad: np.ndarray) -> np.ndarray:
 
 
 def _require_unit(source: str, heading: str, unit: PhaseUnit) -> None:
-    words = re.sub("(?<=[a-z])(?=[A-Z])|_", " ", heading).lower()
+    words = spaced_words(heading)
     words = re.sub(r"(\b0\s*(-|to|\.+)|\bmod(ulo)?)\s*2\s*(pi|π)", "", words)  # a range, which names no unit
     stated = next((name for name, pattern in UNIT_PATTERNS.items() if re.search(pattern, words)), unit)
     if stated != unit:

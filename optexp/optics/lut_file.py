@@ -1,11 +1,12 @@
 """Reading a look-up table from a lab's text file."""
 
 import re
+from itertools import takewhile
 from pathlib import Path
 
 from optexp.optics.lut import LookupTable
 from optexp.support.errors import BadInput
-from optexp.support.text import Row, as_number, read_rows
+from optexp.support.text import Row, as_number, may_be_in_thousands, read_rows, spaced_words
 
 MAX_FILE_BYTES = 8 * 2**20
 WANTED = ("grey level", "phase", "amplitude")  # and their order, where no header gives another
@@ -28,8 +29,10 @@ def read_table(path: Path) -> LookupTable:
     if not rows:
         raise BadInput(f"{path} has no rows of numbers: expected {WANTED_TEXT}")
     names = _column_names(above, rows)
-    columns = _columns(path, names, rows)
-    _require_no_extra_numbers(path, rows, len(names) or max(columns.values()) + 1, exactly=bool(names))
+    numeric = sorted({column for row in rows for column, cell in enumerate(row.cells) if _is_number(cell)})
+    columns = _columns_by_name(path, names, numeric) if names else _columns_in_order(numeric)
+    last_used = max(*columns.values(), *(column for column in numeric if column < len(names)))
+    _require_width(path, rows, least=last_used + 1, most=max(len(names), last_used + 1))
     values = {wanted: _numbers(path, rows, column, wanted) for wanted, column in columns.items()}
     how_read = ", ".join(f"column {column + 1} as the {wanted}" for wanted, column in columns.items())
     advice = f"It was read with {how_read}. To read it otherwise, add a header that names grey, phase and any amplitude"
@@ -43,27 +46,33 @@ def read_table(path: Path) -> LookupTable:
             "grey": values["grey level"],
             "phase": values["phase"],
             "amplitude": values.get("amplitude"),
-            "phase_heading": names[columns["phase"]].replace("${", "{") if names else "",
+            "phase_heading": names[columns["phase"]] if names else "",
         }
     )
 
 
 def _meaning(name: str) -> str | None:
-    words = re.sub("(?<=[a-z])(?=[A-Z])|_", " ", name).lower()
-    words = re.sub(r"\b(at|for|vs)\b.*|[(\[].*", "", words).strip() or words  # "phase at wavelength 633" is a phase
-    return next((meaning for meaning, pattern in NAME_PATTERNS.items() if re.search(pattern, words)), None)
+    words = spaced_words(name)
+    unqualified = re.sub(r"\b(at|for|vs)\b.*|[(\[].*", "", words).strip()  # "phase at wavelength 633" is a phase
+    meanings = (meaning for meaning, pattern in NAME_PATTERNS.items() if re.search(pattern, unqualified or words))
+    return next(meanings, None)
+
+
+def _is_number(cell: str) -> bool:
+    return as_number(cell) is not None
 
 
 def _count_numbers(row: Row) -> int:
-    return sum(as_number(cell) is not None for cell in row.cells)
+    return 0 if row.is_comment else sum(map(_is_number, row.cells))
 
 
 def _could_be_data(row: Row) -> bool:
-    """A title starts with a word, as "Wavelength,633" does, or is words after a number, as "633 nm" is."""
+    """One number makes a row, if a faulty one, unless it is in a title such as "Wavelength,633" or "633 nm panel"."""
     first = next(filter(None, row.cells))
-    starts_with_a_word = re.search(r"[^\W\d]{2}", first) and first.lower() != "nan"
-    is_prose = row.is_spaced and _count_numbers(row) < 2 and len(row.cells) > 2
-    return not (row.is_comment or is_prose) and _count_numbers(row) > (1 if starts_with_a_word else 0)
+    if re.search(r"[^\W\d]{2}", first) and first.lower() != "nan":
+        return False
+    could_be_prose = row.is_spaced and len(row.cells) > 2
+    return _count_numbers(row) >= (2 if could_be_prose else 1)
 
 
 def _is_header(row: Row) -> bool:
@@ -72,38 +81,32 @@ def _is_header(row: Row) -> bool:
 
 def _titles_and_data(rows: list[Row]) -> tuple[list[Row], list[Row]]:
     """The lines above the data, and the data without its comments or any repeat of those lines."""
-    start = next((place for place, row in enumerate(rows) if _could_be_data(row)), len(rows))
-    header = next((place for place, row in enumerate(rows) if _is_header(row)), None)
-    if header is not None and sum(map(_could_be_data, rows[:header])) < 2:  # one such line is a title: "633,21"
-        below = range(header + 1, len(rows))
-        start = next(
-            (place for place in below if _count_numbers(rows[place]) and not rows[place].is_comment), len(rows)
-        )
-    above = [row.cells for row in rows[:start]]
-    return rows[:start], [row for row in rows[start:] if not (row.is_comment or row.cells in above)]
+    starts = [place for place, row in enumerate(rows) if _could_be_data(row)]
+    up_to_second_start = rows[: starts[1]] if len(starts) > 1 else rows  # one line such as "633,21" may be a title
+    if headers := [place for place, row in enumerate(up_to_second_start) if _is_header(row)]:
+        starts = [place for place in range(headers[0] + 1, len(rows)) if _count_numbers(rows[place])]
+    start = starts[0] if starts else len(rows)
+    repeats = {tuple(row.cells) for row in rows[:start]}
+    data = [row for row in rows[start:] if not (row.is_comment or tuple(row.cells) in repeats)]
+    return rows[:start], list(map(_without_remark, data))
 
 
 def _column_names(above: list[Row], rows: list[Row]) -> list[str]:
     """From the header, with any line of units under it. Empty if no line names the columns."""
     width = _count_numbers(rows[0])
-    candidates = [(row, _names(row, width)) for row in above]
-    candidates = [
-        (row, names) for row, names in candidates if sum(map(bool, names)) > 1 and not any(map(_is_number, names))
-    ]
-    naming = [each for each in candidates if _is_header(each[0])] or [
-        each for each in candidates[-1:] if any(map(_meaning, each[1]))
-    ]
-    if not naming:
+    wordy = [row for row in above if _could_be_names(_names(row, width))]
+    headers = list(filter(_is_header, wordy)) or [row for row in wordy[-1:] if any(map(_meaning, row.cells))]
+    if not headers:
         return []
-    header, names = naming[-1]
+    names = _names(headers[-1], width)
     for row in above:
-        if row.line > header.line and not row.is_comment and len(row.cells) <= len(names):
+        if row.line > headers[-1].line and not row.is_comment and len(row.cells) <= len(names):
             names = [f"{name} {row.cell(column)}".strip() for column, name in enumerate(names)]
     return names
 
 
-def _is_number(cell: str) -> bool:
-    return as_number(cell) is not None
+def _could_be_names(cells: list[str]) -> bool:
+    return sum(map(bool, cells)) > 1 and not any(map(_is_number, cells))
 
 
 def _names(row: Row, width: int) -> list[str]:
@@ -112,39 +115,39 @@ def _names(row: Row, width: int) -> list[str]:
     if not row.is_spaced:
         return cells
     names: list[str] = []
-    words = [word for word in cells if word]
+    words = list(filter(None, cells))
     for word in words:
         is_unit = word.startswith(("(", "[", "/"))
-        goes_on = len(words) > width and bool(names) and _meaning(word) in (None, _meaning(names[-1]))
-        if names and (is_unit or goes_on):
+        if names and (is_unit or (len(words) > width and _meaning(word) in (None, _meaning(names[-1])))):
             names[-1] += f" {word}"
         else:
             names.append(word)
     return names
 
 
-def _columns(path: Path, names: list[str], rows: list[Row]) -> dict[str, int]:
-    """Where each wanted quantity is."""
-    numeric = sorted({column for row in rows for column, cell in enumerate(row.cells) if _is_number(cell)})
-    if not names:
-        first = numeric[0]  # a sheet may start with empty columns
-        return {
-            wanted: first + place for place, wanted in enumerate(WANTED) if place < 2 or first + place <= numeric[-1]
-        }
+def _columns_in_order(numeric: list[int]) -> dict[str, int]:
+    """Without a header. A sheet may start with empty columns."""
+    count = 3 if numeric[-1] - numeric[0] >= 2 else 2
+    return {wanted: numeric[0] + place for place, wanted in enumerate(WANTED[:count])}
+
+
+def _columns_by_name(path: Path, names: list[str], numeric: list[int]) -> dict[str, int]:
+    """Columns with names of no known meaning stand in, in order, for a grey level or a phase that none names."""
     meanings = [_meaning(name) for name in names]
     for wanted in WANTED:
         if meanings.count(wanted) > 1:
             twins = " and ".join(f"'{name}'" for name in names if _meaning(name) == wanted)
             raise BadInput(f"{path}: {twins} could both be the {wanted}: keep one")
     columns = {wanted: meanings.index(wanted) for wanted in WANTED if wanted in meanings}
-    unknown = [column for column in numeric if column < len(names) and names[column] and not meanings[column]]
-    for wanted in WANTED[:2]:
+    named = [column for column, name in enumerate(names) if name and column in numeric]
+    unknown = [column for column in named if not meanings[column]]
+    for wanted in ("grey level", "phase"):
         if wanted not in columns and not unknown:
             raise BadInput(f"{path} has the columns {', '.join(filter(None, names))}, but no {wanted}: name one so")
         if wanted not in columns:
             columns[wanted] = unknown.pop(0)
-    doubtful = [column for column in unknown if column > columns["grey level"]]
-    doubtful += [column for column in numeric if column < len(names) and meanings[column] == "power"]
+    doubtful = [column for column in unknown if column > columns["grey level"]]  # one before it numbers the rows
+    doubtful += [column for column in named if meanings[column] == "power"]
     if doubtful and "amplitude" not in columns:
         raise BadInput(
             f"{path}: is the column '{names[doubtful[0]]}' the field amplitude? If so, name it amplitude "
@@ -153,28 +156,31 @@ def _columns(path: Path, names: list[str], rows: list[Row]) -> dict[str, int]:
     return columns
 
 
-def _require_no_extra_numbers(path: Path, rows: list[Row], width: int, exactly: bool) -> None:
-    """A cell too many, or one too few where spaces separate them, would shift the columns."""
+def _require_width(path: Path, rows: list[Row], least: int, most: int) -> None:
+    """A number too many, or a cell too few where spaces separate them, would shift the columns."""
     for row in rows:
-        has_too_many = any(map(_is_number, row.cells[width:] if not row.is_spaced else row.cells[width : width + 1]))
-        has_too_few = exactly and row.is_spaced and len(row.cells) < min(width, max(map(_count_numbers, rows[:1])) + 1)
-        if has_too_many or has_too_few:
+        if any(map(_is_number, row.cells[most:])) or (row.is_spaced and len(row.cells) < least):
             found = " ".join(row.cells)[:60]
-            raise BadInput(f"{path}, line {row.line}: expected {width} columns ({WANTED_TEXT}), found '{found}'")
+            raise BadInput(f"{path}, line {row.line}: expected {most} columns ({WANTED_TEXT}), found '{found}'")
+
+
+def _without_remark(row: Row) -> Row:
+    """Where spaces separate the cells, words after the first two are a remark, whatever numbers it holds."""
+    if not row.is_spaced:
+        return row
+    return row._replace(cells=[*row.cells[:2], *takewhile(lambda cell: re.search(r"\d|nan", cell), row.cells[2:])])
 
 
 def _numbers(path: Path, rows: list[Row], column: int, wanted: str) -> list[float]:
     if not any(row.cell(column) for row in rows):
         raise BadInput(f"{path} has no {wanted}s: column {column + 1} is empty")
-    has_points = any("." in row.cell(column) for row in rows)
+    has_decimal_points = any("." in row.cell(column) for row in rows)
+    is_whole = wanted == "grey level" and any(row.cell(column).isdigit() for row in rows)
     numbers = []
     for row in rows:
         cell = row.cell(column)
         number = as_number(cell)
-        is_grouped = (
-            re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell) and wanted == "grey level" and rows[0].cell(column).isdigit()
-        )
-        if number is None or is_grouped or (has_points and "," in cell):
+        if number is None or (is_whole and may_be_in_thousands(cell)) or (has_decimal_points and "," in cell):
             raise BadInput(f"{path}, line {row.line}: the {wanted} should be a plain number, not '{cell[:60]}'")
         numbers.append(number)
     return numbers

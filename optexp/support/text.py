@@ -78,6 +78,16 @@ def as_number(cell: str) -> float | None:
     return float(text) if NUMBER.fullmatch(text) else None
 
 
+def may_be_in_thousands(cell: str) -> bool:
+    """Whether a number is written as 1,023 and 1.023 are."""
+    return re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell) is not None
+
+
+def spaced_words(name: str) -> str:
+    """A name in lower case, with spaces where it had underscores or a capital after a small letter."""
+    return re.sub("(?<=[a-z])(?=[A-Z])|_", " ", name).lower()
+
+
 def printable(name: str) -> str:
     """A file's name, with the bytes that are not UTF-8 spelled out."""
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -28,8 +28,8 @@ def test_mnist_is_as_it_was_in_0_2_0():
 
 
 def test_a_subset_is_taken_before_resizing():
-    dataset = load_dataset(Data(train_size=10, val_size=10, image_size=2048))  # all 70,000 would take 290 GB
-    assert dataset.train.images.shape == (10, 2048, 2048, 1)
+    dataset = load_dataset(Data(train_size=10, val_size=10, image_size=1024))  # all 70,000 would take 73 GB
+    assert dataset.train.images.shape == (10, 1024, 1024, 1)
     load_dataset.cache_clear()
 
 

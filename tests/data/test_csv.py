@@ -109,6 +109,7 @@ def test_pixels_as_people_list_them(tmp_path, columns, has_header, separator):
         (["label", *PIXELS], "cat,1,,3" + ",0" * 13, "line 12: column 3"),
         (["label", *PIXELS], "cat" + ",0" * 15, "line 12: column 17"),
         (["label", *PIXELS], "cat" + ",0" * 17, "line 12: there are 18 cells"),
+        (["label", *PIXELS], "cat" + ",1.023" * 16, "line 12: is '1.023' in thousands"),
         (["label", *PIXELS], "cat" + ",nan" * 16, "line 12"),
     ],
 )

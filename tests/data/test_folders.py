@@ -74,6 +74,12 @@ def test_faults_in_a_folder_name_the_file(tmp_path):
         load(tmp_path, image_size=5)
 
 
+def test_pictures_that_cannot_fit_are_refused_before_they_are_read(tmp_path):
+    (fill(tmp_path) / "b/é 4.png").write_text("never reached")
+    with pytest.raises(BadInput, match="10 images of 1000000×1000000×1 would need"):
+        load(tmp_path, image_size=10**6)
+
+
 def test_two_spellings_of_a_class_are_refused(tmp_path):
     with pytest.raises(BadInput, match="'Big cat' and 'big_cat'"):
         load(fill(tmp_path, classes=("big_cat", "Big cat", "dog")))

@@ -34,6 +34,8 @@ def test_tables_as_labs_save_them(tmp_path, separator, above, line_end):
         (",grey,volts,phase,phase error\n0,0,1,0,0.1\n1,100,2,2.5,0.1\n2,255,3,6.25,0.1\n", "rad"),
         ('grey,phase\n0,0\n100,"2,5"\n255,"6,25"\n', "rad"),
         ("0 0\n100 2,5\n255 6,25\n", "rad"),
+        ("Measured at 633 nm and 21 C\n0 0\n100 2.5\n255 6.25\n", "rad"),
+        ("grey phase remark\n0 0 ok\n100 2.5\n255 6.25 took 2 tries\n", "rad"),
         ("x,y\n0,0\n100,2.5\n255,6.25\n", "rad"),
         ("0,0\n100,143.2394\n255,358.0986\n", "deg"),
         ("0,0\n100,0.397887\n255,0.994718\n", "waves"),

@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from optexp.layers.optical import Conv2DOptical
     from optexp.layers.saving import load_model
     from optexp.optics.settings import SLM, Noise
+    from optexp.runs.opening import open_run
 
-__all__ = ["SLM", "Conv2DOptical", "Noise", "freeze", "load_model"]
+__all__ = ["SLM", "Conv2DOptical", "Noise", "freeze", "load_model", "open_run"]
 
 # Lazy, so that the command line starts without Keras.
 _HOMES = {
@@ -18,6 +19,7 @@ _HOMES = {
     "Conv2DOptical": "layers.optical",
     "freeze": "layers.freezing",
     "load_model": "layers.saving",
+    "open_run": "runs.opening",
 }
 
 

@@ -20,6 +20,37 @@ def cli(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def empty_results(tmp_path_factory):
+    """A results folder with a store and no run, to copy: making one takes seconds."""
+    from command_line import InProcess
+
+    from optexp.runs.store import Store
+
+    lab = InProcess(tmp_path_factory.mktemp("empty"))
+    with lab.entered():
+        Store().tracking.ensure_experiment()
+    return lab.results
+
+
+@pytest.fixture
+def lab(tmp_path, empty_results):
+    """The command line in this process, with an empty store."""
+    from command_line import InProcess
+
+    lab = InProcess(tmp_path).copy_results(empty_results)
+    yield lab
+    lab.kill_leftovers()
+
+
+@pytest.fixture
+def trained_lab(tmp_path, trained):
+    """The command line in this process, with a copy of `trained`'s results."""
+    from command_line import InProcess
+
+    return InProcess(tmp_path).copy_results(trained.results)
+
+
+@pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """A command line whose last run is a small phase-only network that has learned something."""
     from command_line import SMALL, CommandLine

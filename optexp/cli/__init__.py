@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command(epilog=choices_help())(jobs.train)
 for command in (
+    jobs.resume,
     jobs.evaluate,
     jobs.study,
     runs.runs,
@@ -44,7 +45,9 @@ def main() -> None:
     except SystemExit as ending:
         if ending.code != 130:  # what Typer makes of Ctrl-C
             raise
-        sys.exit("Stopped.")
+        _stopped()
+    except KeyboardInterrupt:
+        _stopped()
     except OSError as error:
         sys.exit(f"Error: {error}")
     except ValueError as error:
@@ -54,3 +57,8 @@ def main() -> None:
             raise
         typer.echo(f"Error: {error}", err=True)
         sys.exit(2)
+
+
+def _stopped() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C would break into Python's own tidying
+    sys.exit("Stopped.")

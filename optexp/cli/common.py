@@ -8,7 +8,8 @@ from typer import Argument, Option
 from optexp.support.console import say
 
 if TYPE_CHECKING:
-    from optexp.runs.store import RunRecord, Store
+    from optexp.runs.record import RunRecord
+    from optexp.runs.store import Store
 
 
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's id or its prefix, its name, its folder, or `last`.")]
@@ -23,6 +24,7 @@ DataPath = Annotated[Path | None, Option(help="Where the run's data is now, if i
 
 
 def start_tensorflow(one_dnn: bool = True) -> None:
+    """Import it, set up as for a job."""
     from optexp.support import machine
 
     machine.choose_tensorflow_settings(one_dnn)
@@ -30,10 +32,12 @@ def start_tensorflow(one_dnn: bool = True) -> None:
 
 
 def find_run(wanted: str, one_dnn: bool = True) -> tuple["Store", "RunRecord"]:
-    from optexp.jobs.runner import open_store
+    """The run that RUN names, with the store to get its files from, and TensorFlow started."""
+    from optexp.jobs.orphans import open_store
+    from optexp.runs.finding import find_trained
 
     store = open_store()
-    run = store.find(wanted)
+    run = find_trained(store, wanted)
     say(f"Using run {run.id} ({run.name})")
     start_tensorflow(one_dnn)
     return store, run

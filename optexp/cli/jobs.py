@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from optexp.cli.common import ConfigDir, Multirun, Overrides, RunName, ShowConfig
+from optexp.cli.common import ConfigDir, DataPath, Multirun, Overrides, RunName, ShowConfig
 from optexp.config.choices import choices
 from optexp.support.console import say
 
@@ -16,11 +16,26 @@ def train(
     config_dir: ConfigDir = None,
     cfg: ShowConfig = None,
 ) -> None:
-    """Train a network: by default, row 8 of the paper's Table 1."""
+    """Train a network: by default, row 8 of the paper's Table 1.
+
+    name=NAME names the run. start=RUN, or start=FILE.keras, begins from its config and weights.
+    """
     from optexp.jobs.sweeps import Sweep
 
     sweep = Sweep(overrides or [], multirun, config_dir)
     raise typer.Exit(sweep.train(only_show=cfg is not None))
+
+
+def resume(
+    run: RunName,
+    overrides: Annotated[list[str] | None, Argument(help="Only for Hydra's launcher.", show_default=False)] = None,
+    config_dir: ConfigDir = None,
+    data_path: DataPath = None,
+) -> None:
+    """Go on with a stopped training, from its last checkpoint. Here `last` is the one that stopped last."""
+    from optexp.jobs.sweeps import Sweep
+
+    raise typer.Exit(Sweep(overrides or [], True, config_dir).resume(run, data_path))
 
 
 def evaluate(
@@ -30,7 +45,7 @@ def evaluate(
     config_dir: ConfigDir = None,
     cfg: ShowConfig = None,
 ) -> None:
-    """Put a run's weights on other hardware.
+    """Put a run's weights on other hardware. Here `last` is the newest finished training.
 
     For example: optexp evaluate last optical/noise=lab devices=20
     """

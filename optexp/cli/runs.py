@@ -1,12 +1,16 @@
 """The commands that list runs."""
 
 import sys
+from itertools import islice
 from typing import Annotated
 
 import typer
 from typer import Option
 
+from optexp.support import console
 from optexp.support.console import say
+
+STOPPED_SHOWN = 5
 
 
 def runs(
@@ -16,8 +20,9 @@ def runs(
     ] = None,
 ) -> None:
     """List finished runs side by side, with the settings that differ."""
-    from optexp.jobs.runner import open_store
+    from optexp.jobs.orphans import open_store
     from optexp.runs import comparison
+    from optexp.runs.finding import stopped_trainings
     from optexp.support import tables
 
     store, limit = open_store(), limit or (None if csv else 50)
@@ -27,15 +32,22 @@ def runs(
     elif csv:
         sys.stdout.write(tables.as_csv(comparison.side_by_side(found)))
     else:
-        say(tables.as_plain_text(comparison.for_the_terminal(found)))
+        say(comparison.for_the_terminal(found, console.columns()))
         if len(found) == limit:
             say(f"These are the newest {limit}; --limit shows more.")
+    if not csv and (stopped := list(islice(stopped_trainings(store), STOPPED_SHOWN))):
+        lines = [f"{run.id[:8]}  {run.status}  {run.name}"[: console.columns()] for run in stopped]
+        say("\n".join(["The newest trainings that `optexp resume RUN` can go on with:", *lines]))
 
 
 def ui(port: Annotated[int, Option(min=1, max=65535)] = 5000) -> None:
-    """Serve the MLflow UI for this store, on 127.0.0.1."""
-    from optexp.jobs.runner import open_store
+    """Serve the MLflow UI for this store, on 127.0.0.1. For a tracking server, print its address."""
+    from optexp.jobs.orphans import open_store
+    from optexp.runs import ui
 
     store = open_store()
-    say(f"The runs in {store} are at {store.ui_address(port)}")
-    store.serve_ui(port)
+    if not store.tracking.is_server:
+        ui.require_free(port)
+    say(f"The runs in {store} are at {ui.address(store, port)}")
+    if not store.tracking.is_server:
+        raise typer.Exit(ui.serve(store, port))

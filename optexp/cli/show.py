@@ -17,7 +17,6 @@ def show(
     from optexp.analysis.pictures import CURVES, draw_run
     from optexp.runs.loaded import LoadedRun
 
-    trained = store.find(found.tags.get("mlflow.parentRunId", found.id))
-    curves = {metric: store.history(trained, metric) for metric in CURVES}
+    curves = {metric: store.history(found.trained_by, metric) for metric in CURVES}
     with store.adding_files(found, "show") as folder:
         draw_run(LoadedRun.of(store.files(found), data_path), curves, image, folder)

@@ -1,5 +1,6 @@
 """Hydra's launchers, as a way to call one function on a list of job numbers."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,13 +15,22 @@ from omegaconf import DictConfig
 
 from optexp.config.composer import COMPOSE_ERRORS, config_loader, first_lines
 from optexp.support.errors import BadInput, not_among
+from optexp.support.files import results_folder
 from optexp.support.machine import usable_cores
 
-QUIET = ["hydra/job_logging=none", "hydra/hydra_logging=none", "hydra.output_subdir=null", "hydra.job.chdir=false"]
+# Hydra writes nothing, and never sees the results folder's path, in which it would take ${x} for a variable.
+QUIET = [
+    *("hydra/job_logging=none", "hydra/hydra_logging=none", "hydra.output_subdir=null", "hydra.job.chdir=false"),
+    *("hydra.sweep.dir=.", "hydra.sweep.subdir=."),
+]
+HYDRAS_SUBMITIT_FOLDER = "./.submitit/%j"
+PLACEHOLDERS = {"SlurmLauncher": "%", "LocalLauncher": "%[jtaA]"}  # what each would replace in a folder's path
 WEEK_MIN = 7 * 24 * 60
 
 
 class Launcher:
+    """The launcher that hydra/launcher and hydra.launcher.* choose."""
+
     def __init__(self, overrides: Sequence[str], config_dir: Path | None) -> None:
         for text in overrides:
             if not text.lstrip("+~").startswith(("hydra/launcher=", "hydra.launcher.")):
@@ -33,9 +43,16 @@ class Launcher:
         self._overrides, self._loader = [*QUIET, *overrides], config_loader(config_dir)
         self._settings = self._compose([]).hydra.launcher
         self.kind = self._settings._target_.rpartition(".")[2]
+        self._needs_a_folder = self._settings.get("submitit_folder") == HYDRAS_SUBMITIT_FOLDER
+        if self._needs_a_folder and re.search(PLACEHOLDERS[self.kind], str(results_folder())):
+            raise BadInput(
+                f"submitit takes the % in {results_folder()} for a placeholder: "
+                "give its files another place, with hydra.launcher.submitit_folder=FOLDER/%j"
+            )
 
     @property
     def is_on_this_machine(self) -> bool:
+        """Whether the jobs run here, and end with the command."""
         return self.kind in ("BasicLauncher", "JoblibLauncher", "LocalLauncher")
 
     def jobs_at_once(self, jobs: int) -> int:
@@ -48,7 +65,7 @@ class Launcher:
     def launch(self, task: Callable[[int], None], numbers: Sequence[int], folder: Path) -> None:
         """Return once every job has ended."""
         at_once = self.jobs_at_once(len(numbers))
-        extra = [f"hydra.sweep.dir={_quoted(folder)}"]
+        extra = []
         if self.kind == "JoblibLauncher":
             extra += [f"hydra.launcher.n_jobs={at_once}", "hydra.launcher.batch_size='1'"]
         if self.kind == "LocalLauncher" and not any("timeout_min" in text for text in self._overrides):
@@ -57,6 +74,8 @@ class Launcher:
         launcher = Plugins.instance().instantiate_launcher(
             HydraContext(self._loader, Callbacks()), partial(_call_with_number, task), config
         )
+        if self._needs_a_folder:
+            launcher.params["submitit_folder"] = str(folder / ".submitit" / "%j")  # type: ignore[attr-defined]
         # submitit_local has no queue: it would start every job at once.
         wave = at_once if self.kind == "LocalLauncher" else len(numbers)
         for start in range(0, len(numbers), wave):
@@ -95,7 +114,3 @@ class Launcher:
 
 def _call_with_number(task: Callable[[int], None], config: DictConfig) -> None:
     task(config.job)
-
-
-def _quoted(path: Path) -> str:
-    return "'" + str(path).replace("'", "\\'") + "'"

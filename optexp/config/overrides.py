@@ -13,9 +13,12 @@ from optexp.experiment.schema import as_text
 from optexp.support.errors import BadInput
 
 MAX_JOBS = 10_000
+RUN_KEYS = ("name", "start")  # they are about the run, and are no settings of its network
 
 
 class Edit(NamedTuple):
+    """One key with one value."""
+
     key: str
     value: Any
 
@@ -38,12 +41,16 @@ def expand(overrides: Sequence[str], options: Callable[[str], Iterable[str]]) ->
     axes = [_alternatives(text, options) for text in overrides]
     jobs = [list(edits) for edits in itertools.islice(itertools.product(*axes), MAX_JOBS + 1)]
     if len(jobs) > MAX_JOBS:
-        raise BadInput(f"the sweep has more than {MAX_JOBS:,} jobs")
+        raise BadInput(f"the sweep has more than {MAX_JOBS:,} jobs (and Slurm's usual cap on an array is 1,001)")
     return jobs
 
 
 def _alternatives(text: str, options: Callable[[str], Iterable[str]]) -> list[Edit]:
     key, _, written = text.partition("=")
+    if key.lstrip("+") in RUN_KEYS and not written.startswith(("'", '"')):  # text, even if it looks like a number
+        if not all(written.split(",")):
+            raise BadInput(f"'{text}' lacks a value")
+        return [Edit(key.lstrip("+"), value) for value in written.split(",")]
     # Hydra's grammar has no room for the accents and brackets in real paths.
     if key.endswith((".path", ".lut")) and written not in ("", "null") and not re.search("^['\"]|,", written):
         return [Edit(key.lstrip("+"), written)]

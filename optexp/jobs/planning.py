@@ -1,7 +1,6 @@
 """From configs to jobs, with every check that can be made before training."""
 
 import re
-import uuid
 from collections.abc import Sequence
 
 from optexp.config.composer import Composer
@@ -10,20 +9,22 @@ from optexp.data.dataset import Dataset
 from optexp.data.loading import load_dataset
 from optexp.experiment.checks import require_buildable, require_same_weights, require_trainable
 from optexp.experiment.description import describe
-from optexp.experiment.schema import Config, Stage, as_text
+from optexp.experiment.schema import Config, Stage
 from optexp.jobs.job import Job
 from optexp.runs.files import RunFiles
+from optexp.runs.record import PARENT_TAG, RUN_ID
 from optexp.support.errors import BadInput
 
 EVALUATION_DEVICES = 5
-ONLY_FOR_TRAINING = re.compile(r"train\.|data\.(train_size|holdout|test_share|split_seed)")
+ONLY_FOR_TRAINING = re.compile(r"train\.|data\.(train_size|holdout|test_share|split_seed)|layer\d\.trainable")
 
 
-def training_job(config: Config, edits: Sequence[Edit], check_memory: bool) -> Job:
-    dataset = load_dataset(config.data)
+def training_job(config: Config, edits: Sequence[Edit], check_memory: bool, start: RunFiles | None = None) -> Job:
+    """A training, from fresh weights or from those of `start`."""
+    dataset = start.dataset_for_fine_tuning(config) if start else load_dataset(config.data)
     require_trainable(config, dataset)
-    steps = config.train.count_steps(len(dataset.train.labels))
-    return _job("train", config, edits, dataset, check_memory).model_copy(update={"steps": steps})
+    job = _job("train", config, edits, dataset, check_memory, start)
+    return job.replace(steps=config.train.count_steps(len(dataset.train.labels)))
 
 
 def evaluation_config(composer: Composer, trained: Config, edits: Sequence[Edit]) -> Config:
@@ -31,17 +32,20 @@ def evaluation_config(composer: Composer, trained: Config, edits: Sequence[Edit]
     config = composer.compose(edits, trained.replace(devices=EVALUATION_DEVICES))
     require_same_weights(trained, config)
     before, after = trained.dotted(), config.dotted()
-    for key in (key for key in after if after[key] != before[key]):
-        if ONLY_FOR_TRAINING.match(key):
+    for key in (key for key in after if after[key] != before.get(key)):
+        turns_to_the_test_part = key == "data.holdout" and config.data.holdout is None
+        if ONLY_FOR_TRAINING.match(key) and not turns_to_the_test_part:
             raise BadInput(f"{key}={after[key]} belongs to training, so evaluate cannot change it")
     return config
 
 
 def evaluation_job(config: Config, edits: Sequence[Edit], run_id: str, files: RunFiles, check_memory: bool) -> Job:
+    """The weights in `files` on `config`'s hardware, nested under the run that trained them."""
     dataset = files.load_dataset(config)
     require_buildable(config, dataset, known=files.config)
-    job = _job("evaluate", config, edits, dataset, check_memory)
-    return job.model_copy(update={"trained_files": files.folder, "tags": job.tags | {"mlflow.parentRunId": run_id}})
+    job = _job("evaluate", config, edits, dataset, check_memory, files)
+    parent = {PARENT_TAG: run_id} if RUN_ID.fullmatch(run_id) else {}  # a folder from elsewhere may have no id
+    return job.replace(trained_files=files.folder, tags=job.tags | parent)
 
 
 def checked_stages(config: Config, dataset: Dataset, check_memory: bool) -> list[Stage]:
@@ -51,19 +55,12 @@ def checked_stages(config: Config, dataset: Dataset, check_memory: bool) -> list
     return config.stages(dataset.preprocessing.image_shape)
 
 
-def _job(kind: str, config: Config, edits: Sequence[Edit], dataset: Dataset, check_memory: bool) -> Job:
+def _job(
+    kind: str, config: Config, edits: Sequence[Edit], dataset: Dataset, check_memory: bool, source: RunFiles | None
+) -> Job:
     checked_stages(config, dataset, check_memory)
-    hardware = tuple(describe(config, dataset))
-    job = Job(name=_run_name(kind, edits), config=config, hardware=hardware)
-    return job.tagged(kind=kind, overrides=" ".join(map(str, edits)), data=dataset.digest)
-
-
-def slug(edits: Sequence[Edit], length: int) -> str:
-    """Safe as a file name, and in a shell."""
-    words = (f"{re.split('[./]', key)[-1]}-{as_text(value).rstrip('/').rpartition('/')[2]}" for key, value in edits)
-    return re.sub(r"[^A-Za-z0-9_.]+", "-", "_".join(words))[:length].strip("-_.")
-
-
-def _run_name(kind: str, edits: Sequence[Edit]) -> str:
-    telling = [edit for edit in edits if not (edit.root == "data" and edit.key.endswith("_size"))]
-    return "-".join(filter(None, [kind, slug(telling, 60), uuid.uuid4().hex[:4]]))
+    job = Job(name=kind, config=config, hardware=(*dataset.description(), *describe(config, dataset)))
+    if source and source.data_digest:
+        job = job.tagged(source_data=source.data_digest)
+    overrides = " ".join(str(edit) for edit in edits if edit.key != "name")
+    return job.tagged(kind=kind, overrides=overrides, data=dataset.digest)

@@ -1,40 +1,30 @@
-"""Hands jobs to the launcher, and logs and shows them as they go."""
+"""Hands jobs to the launcher, and has them logged and shown as they go."""
+
+from __future__ import annotations
 
 import os
-import signal
 import threading
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-import psutil
-from rich.progress import Progress, TaskID
-
 from optexp.config.launcher import Launcher
-from optexp.jobs.isolation import start_fork_server, supervise
+from optexp.jobs.isolation import prepare_processes, start_method, supervise
 from optexp.jobs.job import STOPPED, Job, JobFolder, Outcome
-from optexp.jobs.recording import Recording, adopt_orphans, discard, owner_lock
+from optexp.jobs.orphans import discard, jobs_folder, open_store, owner_lock
+from optexp.jobs.recording import Recording, catch_up, keep_up
+from optexp.jobs.watching import summary, watch
+from optexp.runs.failures import StoreError, patiently
 from optexp.support import machine
-from optexp.support.console import progress_bars, say
-from optexp.support.files import results_folder
+from optexp.support.console import note, say
+from optexp.support.processes import children, end_children, ignoring
 
 if TYPE_CHECKING:
     from optexp.runs.store import Store
-
-WATCH_S = 0.25
-CHANCE_MARGIN = 0.03
-
-
-def open_store() -> "Store":
-    from optexp.runs.store import Store  # MLflow takes seconds to import
-
-    store = Store()
-    adopt_orphans(results_folder() / "jobs", store)
-    return store
 
 
 class Runner:
@@ -42,65 +32,101 @@ class Runner:
 
     def __init__(self, launcher: Launcher) -> None:
         self.launcher = launcher
-        self._failures: list[Recording] = []
+        self._failures: list[str] = []
+        self._has_store = False
+        self._left_unlogged = False
+        start_method()  # refuses a bad choice before anything is made
         machine.choose_tensorflow_settings()
 
     def __enter__(self) -> Self:
-        self._older_processes = set(psutil.Process().children(recursive=True))
+        self._older_processes = children()
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._end_processes()
+        end_children(sparing=self._older_processes)
 
     @cached_property
-    def store(self) -> "Store":
+    def store(self) -> Store:
         return open_store()
 
     def warm_up(self) -> None:
         """Let TensorFlow load while this process does something else."""
         if self.launcher.kind == "BasicLauncher":
-            start_fork_server()
+            prepare_processes()
+
+    def reach_store(self, is_needed: bool = True) -> None:
+        """Before the first job. A command that was given a run's folder can do without the store."""
+        self.warm_up()
+        tracking = self.store.tracking
+        try:
+            # A SQLite file can only be locked for a while; a server that never answers may be a slip of the keys.
+            patiently(tracking.ensure_experiment) if tracking.file else tracking.ensure_experiment()
+        except StoreError:
+            if is_needed:
+                raise
+        else:
+            self._has_store = True
+            say(f"Store: {self.store}")
 
     def run(self, jobs: Sequence[Job]) -> list[Recording]:
-        """A job that fails does not stop the others."""
+        """A job that fails does not stop the others, and neither does the store."""
         if not jobs:
             return []
-        self.warm_up()
-        say(f"Store: {self.store}")
-        sweep = results_folder() / "jobs" / uuid.uuid4().hex[:12]
+        sweep = jobs_folder() / uuid.uuid4().hex[:12]
         sweep.parent.mkdir(parents=True, exist_ok=True)
-        with owner_lock(sweep), progress_bars() as bars, ThreadPoolExecutor(1) as pool:
+        with owner_lock(sweep):
             recordings = [Recording(folder, self.store) for folder in self._lay_out(jobs, sweep)]
-            launched = threading.Event()
-            watching = pool.submit(_watch, recordings, bars, launched)
             try:
-                self._launch([recording.folder for recording in recordings], sweep)
-            except BaseException:
-                self._stop([recording.folder for recording in recordings])
+                with self._following(recordings):
+                    self._launch([recording.folder for recording in recordings], sweep)
+            except KeyboardInterrupt:
+                with ignoring("SIGINT", "SIGTERM"):
+                    self._log_the_rest(recordings, sweep, may_wait=False)
+                if any(recording.job.steps and recording.outcome == STOPPED for recording in recordings):
+                    say("`optexp resume last` goes on with a training; a study does that by itself.")
                 raise
-            finally:
-                launched.set()
-                watching.result()
-            discard(sweep)
-        self._failures += [job for job in recordings if job.outcome and job.outcome.status != "FINISHED"]
+            self._log_the_rest(recordings, sweep, may_wait=self._has_store)
+        for recording in recordings:
+            if recording.outcome and recording.outcome.status != "FINISHED":
+                self._failures.append(summary(recording, recording.outcome))
         return recordings
 
     def report_failures(self) -> int:
         """Repeat each failure, so that none is lost in a long night's output, and return the exit status."""
         if self._failures:
-            say("\n".join(["Not finished (each run's log.txt has the details):", *map(summary, self._failures)]))
-        return int(bool(self._failures))
+            heading = "Not finished (see each run's log.txt; `optexp resume RUN` goes on with a training):"
+            say("\n".join([heading, *self._failures]))
+        return 1 if self._failures or (self._has_store and self._left_unlogged) else 0
 
     def _lay_out(self, jobs: Sequence[Job], sweep: Path) -> list[JobFolder]:
         at_once = self.launcher.jobs_at_once(len(jobs))
-        placement = {
-            "threads": max(machine.usable_cores() // at_once, 1) if at_once > 1 else None,
-            "owner_pid": os.getpid() if self.launcher.is_on_this_machine else None,
-        }
+        threads = max(machine.usable_cores() // at_once, 1) if at_once > 1 else None
+        owner_pid = os.getpid() if self.launcher.is_on_this_machine else None
         folders = [JobFolder(sweep / str(number)) for number in range(len(jobs))]
-        for job, folder in zip(jobs, folders, strict=True):
-            folder.create(job.model_copy(update=placement))
+        try:
+            for job, folder in zip(jobs, folders, strict=True):
+                folder.create(job.replace(threads=threads, owner_pid=owner_pid))
+        except BaseException:
+            discard(sweep)
+            raise
         return folders
+
+    @contextmanager
+    def _following(self, recordings: list[Recording]) -> Iterator[None]:
+        """Show and log the jobs during the block, and stop them if it is interrupted."""
+        ended = threading.Event()
+        with ThreadPoolExecutor(2) as pool:
+            try:
+                followers = [pool.submit(follow, recordings, ended) for follow in (watch, keep_up)]
+                yield
+            except BaseException:
+                with ignoring("SIGINT", "SIGTERM"):  # a second Ctrl-C must not leave a run open
+                    self._stop([recording.folder for recording in recordings])
+                raise
+            finally:
+                ended.set()
+        for follower in followers:
+            follower.result()
 
     def _launch(self, folders: list[JobFolder], sweep: Path) -> None:
         """If the launcher itself breaks, its running jobs are lost, and the waiting ones are launched again."""
@@ -114,69 +140,25 @@ class Runner:
             started = [folder for folder in waiting if folder.has_started()]
             ended = started if started and self.launcher.is_on_this_machine else waiting
             for folder in ended:
-                folder.conclude(Outcome(status="FAILED", cause=cause))
+                folder.conclude(Outcome(status="KILLED" if folder.has_started() else "FAILED", cause=cause))
             waiting = [folder for folder in waiting if folder not in ended]
 
     def _stop(self, folders: list[JobFolder]) -> None:
-        for name in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(name, signal.SIG_IGN)  # a second Ctrl-C must not leave a run open
         folders[0].stop_request.touch()
-        self._end_processes()
+        end_children(sparing=self._older_processes)
         for folder in filter(JobFolder.has_started, folders):
             folder.conclude(STOPPED)
 
-    def _end_processes(self) -> None:
-        ended = []
-        for process in set(psutil.Process().children(recursive=True)) - self._older_processes:
-            with suppress(psutil.Error):
-                if "resource_tracker" not in " ".join(process.cmdline()):  # it cleans up, and ends with us
-                    process.kill()
-                    ended.append(process)
-        psutil.wait_procs(ended, timeout=0.2)
+    def _log_the_rest(self, recordings: list[Recording], sweep: Path, may_wait: bool) -> None:
+        for recording in recordings:
+            recording.outcome = recording.folder.outcome()
+        try:
+            patiently(partial(catch_up, recordings)) if may_wait else catch_up(recordings)
+        except OSError as error:
+            self._left_unlogged = True
+            note(f"The runs are kept in {sweep}, and the next command that can will log them: {error}")
+        else:
+            discard(sweep)
+            from optexp.runs.ui import refresh_view
 
-
-def _watch(recordings: list[Recording], bars: Progress, launched: threading.Event) -> None:
-    running: dict[Recording, TaskID] = {}
-    is_last_look = False
-    while not is_last_look:
-        is_last_look = launched.wait(WATCH_S)
-        for number, recording in enumerate(recordings, start=1):
-            if recording.outcome or not recording.folder.has_started():
-                continue
-            job = recording.job
-            if recording not in running:
-                title = f"[{number}/{len(recordings)}] " * (len(recordings) > 1) + job.name
-                say("\n  ".join([title, *job.hardware]))
-                running[recording] = bars.add_task(title[:40], total=job.steps or None)
-            for step, _, metrics in recording.update():
-                where = f"{job.name}, " * (len(running) > 1) + f"step {step}/{job.steps}"
-                say(f"  {where}: loss {metrics['loss']:.4f}, val_accuracy {metrics['val_accuracy']:.4f}")
-            bars.update(running[recording], completed=recording.step)
-            if recording.outcome:
-                bars.remove_task(running.pop(recording))
-                say(summary(recording))
-
-
-def summary(recording: Recording) -> str:
-    outcome, run = recording.outcome, f"run {recording.run_id} ({recording.job.name})"
-    assert outcome
-    if outcome.status != "FINISHED":
-        return f"  {outcome.status}: {outcome.cause}; {run}"
-    metrics = outcome.metrics
-    parts = [f"val_accuracy {metrics['val_accuracy']:.4f}"]
-    if recording.job.config.is_noisy and "val_accuracy_std" in metrics:
-        devices, worst = recording.job.config.devices, metrics["val_accuracy_min"]
-        parts[0] += f" ± {metrics['val_accuracy_std']:.4f} over {devices} devices, worst {worst:.4f}"
-    if "step_time_ms" in metrics:
-        is_shared = outcome.tags["optexp.shared_cores"] == "true"
-        parts.append(f"step {metrics['step_time_ms']:.1f} ms" + " (on shared cores)" * is_shared)
-    hint = "\n  No better than chance. If the light fades through the layers, train=tuned starts it brighter."
-    return f"  {', '.join(parts)}; {run}" + hint * _stayed_at_chance(recording, metrics)
-
-
-def _stayed_at_chance(recording: Recording, metrics: dict[str, float]) -> bool:
-    """Three squaring layers in a row leave too little light to learn from, unless their start is scaled."""
-    if recording.job.trained_files or recording.job.config.train.start_rms:
-        return False
-    chance = 1 / len(recording.folder.files.preprocessing.class_names)
-    return metrics["val_accuracy"] < chance + CHANCE_MARGIN
+            refresh_view(self.store)

@@ -1,65 +1,125 @@
-"""`train` and `evaluate`: from overrides to finished runs. Each returns the exit status."""
+"""`train`, `evaluate` and `resume`: from overrides to finished runs. Each returns the exit status."""
 
+from __future__ import annotations
+
+import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from optexp.config.composer import Composer
 from optexp.config.launcher import Launcher
-from optexp.config.overrides import Edit, split_launcher
+from optexp.config.overrides import RUN_KEYS, Edit, split_launcher
 from optexp.experiment.schema import Config
 from optexp.jobs.job import Job
+from optexp.jobs.naming import run_names
+from optexp.jobs.orphans import open_store
 from optexp.jobs.planning import evaluation_config, evaluation_job, training_job
+from optexp.jobs.resuming import resuming_job
 from optexp.jobs.runner import Runner
 from optexp.runs.files import as_yaml
+from optexp.runs.finding import find_stopped, find_trained, run_folder
 from optexp.support.console import say
-from optexp.support.errors import BadInput
+from optexp.support.errors import BadInput, named
+
+if TYPE_CHECKING:
+    from optexp.jobs.fine_tuning import Start
 
 Made = TypeVar("Made")
 
 
 class Sweep:
+    """The jobs that one command line asks for."""
+
     def __init__(self, overrides: Sequence[str], multirun: bool, config_dir: Path | None) -> None:
         for_jobs, for_launcher = split_launcher(overrides)
         self._composer, self._launcher = Composer(config_dir), Launcher(for_launcher, config_dir)
         self._edits = self._composer.expand(for_jobs)
+        self._is_here = self._launcher.is_on_this_machine
         if len(self._edits) > 1 and not multirun:
             raise BadInput("a list of values is a sweep: add --multirun (-m). A pair is written [3,5]")
 
     def train(self, only_show: bool) -> int:
-        if only_show:
-            return _show(self._each(self._composer.compose))
-        is_here = self._launcher.is_on_this_machine
-        jobs = self._each(lambda edits: training_job(self._composer.compose(edits), edits, is_here))
-        with Runner(self._launcher) as runner:
-            return _run(runner, jobs)
+        """From fresh weights, or from those that `start=` names."""
+        names = run_names("train", self._edits)
+        with Runner(self._launcher) as runner, tempfile.TemporaryDirectory() as scratch:
 
-    def evaluate(self, wanted: str, only_show: bool) -> int:
-        with Runner(self._launcher) as runner:
-            if not only_show:
-                runner.warm_up()
-            run = runner.store.find(wanted)
-            files, is_here = runner.store.files(run), self._launcher.is_on_this_machine
-            say("# " * only_show + f"Using run {run.id} ({run.name}), val_accuracy {run.metrics['val_accuracy']:.4f}")
+            @cache
+            def start_named(wanted: str) -> Start:
+                from optexp.jobs.fine_tuning import find_start
+
+                return find_start(runner.store, wanted)
 
             def compose(edits: list[Edit]) -> Config:
-                return evaluation_config(self._composer, files.config, edits)
+                if wanted := _start_of(edits):
+                    return start_named(wanted).config(self._composer, _settings(edits))
+                return self._composer.compose(_settings(edits))
+
+            def plan(edits: list[Edit]) -> Job:
+                if wanted := _start_of(edits):
+                    return start_named(wanted).job(compose(edits), edits, self._is_here, Path(scratch))
+                return training_job(compose(edits), edits, self._is_here)
 
             if only_show:
                 return _show(self._each(compose))
-            trained_by = run.tags.get("mlflow.parentRunId", run.id)
-            jobs = self._each(lambda edits: evaluation_job(compose(edits), edits, trained_by, files, is_here))
-            return _run(runner, jobs)
+            jobs = self._each(plan)
+            starts = [_start_of(edits) for edits in self._edits]
+            return _run(runner, _with_names(jobs, names), needs_store=not all(map(run_folder, starts)))
+
+    def evaluate(self, wanted: str, only_show: bool) -> int:
+        """A run's weights on other hardware. Here `last` is a training, so that evaluations do not pile up."""
+        if _start_of(self._edits[0]):
+            raise BadInput("start= belongs to `optexp train`; evaluate takes the run as its first argument")
+        names = run_names("evaluate", self._edits)
+        with Runner(self._launcher) as runner:
+            if not only_show:
+                runner.warm_up()
+            run = find_trained(runner.store, wanted, last_is_training=True)
+            files = runner.store.files(run)
+            score = f", val_accuracy {run.metrics['val_accuracy']:.4f}" if run.is_finished else ""
+            say(f"{'# ' if only_show else ''}Using run {run.id} ({run.name}){score}")
+
+            def compose(edits: list[Edit]) -> Config:
+                return evaluation_config(self._composer, files.config, _settings(edits))
+
+            if only_show:
+                return _show(self._each(compose))
+            jobs = self._each(lambda edits: evaluation_job(compose(edits), edits, run.trained_by, files, self._is_here))
+            return _run(runner, _with_names(jobs, names), needs_store=not run_folder(wanted))
+
+    def resume(self, wanted: str, data_path: Path | None) -> int:
+        """Go on with a stopped training, as the same run."""
+        for edit in self._edits[0]:
+            raise BadInput(f"{edit}: resume changes nothing but the launcher. `optexp train start=RUN` takes changes")
+        with Runner(self._launcher) as runner:
+            runner.warm_up()
+            run = find_stopped(runner.store, wanted)
+            if run.status == "RUNNING":
+                run = find_stopped(open_store(giving_up_on=run.id), wanted)
+            job = resuming_job(run, runner.store.files(run), data_path, self._is_here)
+            say(f"Resuming run {run.id} ({run.name})")
+            return _run(runner, [job], needs_store=not run_folder(wanted))
 
     def _each(self, make: Callable[[list[Edit]], Made]) -> list[Made]:
         made = []
         for number, edits in enumerate(self._edits, start=1):
-            try:
+            with named(f"job {number} ({' '.join(map(str, edits))})") if len(self._edits) > 1 else nullcontext():
                 made.append(make(edits))
-            except BadInput as error:
-                which = f"job {number} ({' '.join(map(str, edits))}): " * (len(self._edits) > 1)
-                raise BadInput(f"{which}{error}") from None
         return made
+
+
+def _settings(edits: list[Edit]) -> list[Edit]:
+    return [edit for edit in edits if edit.key not in RUN_KEYS]
+
+
+def _start_of(edits: list[Edit]) -> str:
+    return next((str(edit.value or "") for edit in reversed(edits) if edit.key == "start"), "")
+
+
+def _with_names(jobs: list[Job], names: list[str]) -> list[Job]:
+    return [job.replace(name=name) for job, name in zip(jobs, names, strict=True)]
 
 
 def _show(configs: list[Config]) -> int:
@@ -67,9 +127,14 @@ def _show(configs: list[Config]) -> int:
     return 0
 
 
-def _run(runner: Runner, jobs: list[Job]) -> int:
+def _run(runner: Runner, jobs: list[Job], needs_store: bool) -> int:
+    runner.reach_store(needs_store)
     recordings = runner.run(jobs)
     if len(recordings) == 1:
-        say(f"Files: {runner.store.folder(recordings[0].run_id)}")
-    say("Compare runs with `optexp runs` or `optexp ui`.")
+        (only,) = recordings
+        folder = only.run.folder if only.run and only.is_logged else only.folder.files.folder
+        if folder:
+            say(f"Files: {folder}")
+    if all(recording.is_logged for recording in recordings):
+        say("Compare runs with `optexp runs` or `optexp ui`.")
     return runner.report_failures()

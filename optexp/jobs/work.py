@@ -7,38 +7,84 @@ from optexp.support import machine
 
 machine.import_tensorflow()
 
+import keras
 import tensorflow as tf
 
+from optexp.data.dataset import Dataset
 from optexp.data.loading import load_dataset
+from optexp.experiment.checkpoint import Checkpoint
 from optexp.experiment.evaluation import on_hardware
 from optexp.experiment.network import build_network
+from optexp.experiment.recipe import scale_start
 from optexp.experiment.scoring import score
-from optexp.experiment.training import Diverged, train
-from optexp.jobs.job import Job, JobFolder, Outcome
+from optexp.experiment.training import Diverged, Training
+from optexp.jobs.job import CHECKPOINT, START, Job, JobFolder, Outcome
 from optexp.runs.files import RunFiles
+from optexp.support.errors import BadInput
 
 
 def work(job: Job, folder: JobFolder) -> Outcome:
+    """Train or evaluate. The checkpoint stays until the run is logged, so a job that dies later trains no more."""
     _configure_tensorflow(job.threads or machine.usable_cores())
-    config, tags = job.config, _provenance()
-    if job.trained_files:
-        trained = RunFiles(job.trained_files)
-        dataset = trained.load_dataset(config)
-        config.require_memory(dataset.preprocessing.image_shape)
-        model, metrics = on_hardware(trained.load_model(), trained.config, config, dataset), {}
+    source = _source(job, folder)
+    dataset = _planned_dataset(job, source)
+    job.config.require_memory(dataset.preprocessing.image_shape)
+    model = _first_model(job, dataset, source)
+    metrics, tags = ({}, {}) if job.trained_files else _train(model, job, dataset, folder)
+    folder.files.save(job.config, dataset, model)
+    metrics |= _score(model, job, dataset, folder)
+    folder.files.save(job.config, dataset, model)  # scoring has taken its norms' statistics for device 0
+    return Outcome(status="FINISHED", metrics=metrics, tags=tags | _provenance())
+
+
+def _source(job: Job, folder: JobFolder) -> RunFiles | None:
+    """The run whose weights an evaluation or a fine-tuning takes."""
+    files = job.trained_files or folder.files.folder / START
+    return job.source(files) if job.trained_files or files.exists() else None
+
+
+def _planned_dataset(job: Job, source: RunFiles | None) -> Dataset:
+    if source is None:
+        dataset = load_dataset(job.config.data)
+    elif job.trained_files:
+        dataset = source.load_dataset(job.config)
     else:
-        dataset = load_dataset(config.data)
-        config.require_memory(dataset.preprocessing.image_shape)
-        model, contention = build_network(config, dataset.preprocessing), machine.Contention()
-        metrics = train(model, config, dataset, folder.report)
-        tags["optexp.shared_cores"] = str(bool(job.threads) or contention.is_high()).lower()
-    metrics |= score(model, config, dataset)
-    if job.trained_files:  # an evaluation always has a spread, if only of one device
-        metrics = {"val_accuracy_std": 0.0, "val_accuracy_min": metrics["val_accuracy"]} | metrics
+        dataset = source.dataset_for_fine_tuning(job.config)
+    if dataset.digest != job.tags["optexp.data"]:
+        raise BadInput("the data has changed since the job was planned: give the command again")
+    return dataset
+
+
+def _first_model(job: Job, dataset: Dataset, source: RunFiles | None) -> keras.Sequential:
+    if source:
+        keep_classes = source.preprocessing.class_names == dataset.preprocessing.class_names
+        return on_hardware(source.load_model(), source.config, job.config, dataset, keep_classes)
+    model = build_network(job.config, dataset.preprocessing)
+    scale_start(model, job.config, dataset)
+    return model
+
+
+def _train(
+    model: keras.Sequential, job: Job, dataset: Dataset, folder: JobFolder
+) -> tuple[dict[str, float], dict[str, str]]:
+    checkpoint = Checkpoint(folder.files.folder / CHECKPOINT / "state.npz", dataset.digest)
+    training = Training(model, job.config, dataset, folder.report, checkpoint)
+    if steps_done := training.position.steps_done:
+        print(f"Going on from step {steps_done}.")
+        folder.report_stage("going on from the checkpoint", steps_done, job.steps)
+    training.position.on_shared_cores |= bool(job.threads)
+    metrics = training.finish()
+    return metrics, {"optexp.shared_cores": str(training.position.on_shared_cores).lower()}
+
+
+def _score(model: keras.Sequential, job: Job, dataset: Dataset, folder: JobFolder) -> dict[str, float]:
+    folder.report_stage("scoring")
+    metrics = score(model, job.config, dataset)
     if not all(map(math.isfinite, metrics.values())):
         raise Diverged("the network's light has diverged to NaN")
-    folder.files.save(config, dataset, model)
-    return Outcome(status="FINISHED", metrics=metrics, tags=tags)
+    if job.trained_files:  # an evaluation always has a spread, if only of one device
+        return {"val_accuracy_std": 0.0, "val_accuracy_min": metrics["val_accuracy"]} | metrics
+    return metrics
 
 
 def _configure_tensorflow(threads: int) -> None:

@@ -1,204 +1,198 @@
-"""The MLflow store. No other module imports MLflow."""
+"""The runs in the MLflow store, and their files."""
 
-import logging
-import os
-import re
+import json
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
-
-import sqlalchemy
-from filelock import FileLock
-from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
+from optexp.data.settings import Data
+from optexp.runs.database import local_folder
+from optexp.runs.failures import StoreError
 from optexp.runs.files import RunFiles
+from optexp.runs.record import RunRecord
+from optexp.runs.tracking import Tracking
 from optexp.support.console import say
-from optexp.support.errors import BadInput
-from optexp.support.files import results_folder
+from optexp.support.files import copy_files
 
-EXPERIMENT = "optexp"
-EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # or the UI takes it for a chatbot
-PAGE_SIZE = 1000
-
-logging.getLogger("mlflow").setLevel(logging.ERROR)
-logging.getLogger("alembic").setLevel(logging.ERROR)
-
-
-@dataclass(frozen=True)
-class RunRecord:
-    id: str
-    name: str
-    status: str
-    started: datetime
-    params: dict[str, str]
-    metrics: dict[str, float]
-    tags: dict[str, str]
-
-    @classmethod
-    def of(cls, run: Any) -> "RunRecord":
-        info, data = run.info, run.data
-        started = datetime.fromtimestamp(info.start_time / 1000)
-        return cls(info.run_id, info.run_name, info.status, started, data.params, data.metrics, data.tags)
+FIRST_PAGE, LARGEST_PAGE = 10, 1000
+NEWEST_STARTED = "attributes.start_time DESC"
+MODEL_FILE = "model.keras"
 
 
 class Store:
-    """results/mlflow.db, unless MLFLOW_TRACKING_URI names another. Artifacts lie in runs/ beside the file."""
+    """Reads and writes runs. Reading writes nothing, and a run's own folder is read without opening the store."""
 
     def __init__(self) -> None:
-        self.uri = os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{results_folder() / 'mlflow.db'}"
-        self.database = (
-            Path(self.uri.removeprefix("sqlite:///")).resolve() if self.uri.startswith("sqlite:///") else None
-        )
-        self._is_server = self.uri.startswith(("http", "databricks"))
-        self._runs_folder = (self.database.parent if self.database else results_folder()) / "runs"
-        self._runs_folder.mkdir(parents=True, exist_ok=True)
-        try:
-            with FileLock(self._runs_folder / ".lock"):  # two processes cannot create the tables at once
-                self._client = MlflowClient(self.uri)
-                self._experiment_id = self._open_experiment()
-        except (MlflowException, sqlalchemy.exc.SQLAlchemyError) as error:
-            cause = _without_password(str(error).splitlines()[0])[:300]
-            raise OSError(f"cannot open the MLflow store {self}: {cause}") from None
+        self.tracking = Tracking()
 
     def __str__(self) -> str:
-        return str(self.database or _without_password(self.uri))
+        return str(self.tracking)
 
-    def _open_experiment(self) -> str:
-        location = None if self._is_server else self._runs_folder.as_uri()
-        experiment = self._client.get_experiment_by_name(EXPERIMENT)
-        if experiment is None:
-            return self._client.create_experiment(EXPERIMENT, location, EXPERIMENT_TAGS)
-        if experiment.lifecycle_stage == "deleted":
-            self._set_aside(experiment)
-            return self._open_experiment()
-        if self.database and experiment.artifact_location != location:
-            self._follow_move(experiment.experiment_id)
-        return experiment.experiment_id
+    def search(self, *conditions: str, order: str = NEWEST_STARTED) -> Iterator[RunRecord]:
+        """The experiment's runs that meet conditions in MLflow's search syntax, fetched as they are needed."""
+        experiment_id = self.tracking.experiment_id()
+        token, size = None, FIRST_PAGE
+        while experiment_id is not None:
+            with self.tracking.client() as client:
+                page = client.search_runs(
+                    [experiment_id], " AND ".join(conditions), max_results=size, order_by=[order], page_token=token
+                )
+            yield from map(self._record, page)
+            if not page.token:
+                return
+            token, size = page.token, min(10 * size, LARGEST_PAGE)
 
-    def _set_aside(self, experiment: Any) -> None:
-        """A deleted experiment holds on to its name."""
-        self._client.restore_experiment(experiment.experiment_id)
-        self._client.rename_experiment(experiment.experiment_id, f"{EXPERIMENT}-deleted-{experiment.experiment_id}")
-        self._client.delete_experiment(experiment.experiment_id)
+    def finished(self, limit: int | None = None) -> list[RunRecord]:
+        """Newest first."""
+        return list(islice(self.search("status = 'FINISHED'"), limit))
 
-    def _follow_move(self, experiment_id: str) -> None:
-        """The store holds absolute paths, and MLflow has no call that changes them."""
-        values = {"location": self._runs_folder.as_uri(), "id": int(experiment_id)}
-        with sqlalchemy.create_engine(self.uri, poolclass=sqlalchemy.NullPool).begin() as database:
-            for statement in (
-                "UPDATE experiments SET artifact_location = :location WHERE experiment_id = :id",
-                "UPDATE runs SET artifact_uri = :location || '/' || run_uuid || '/artifacts' WHERE experiment_id = :id",
-            ):
-                database.execute(sqlalchemy.text(statement), values)
+    def get(self, run_id: str) -> RunRecord | None:
+        """The run with this id, in any experiment, even if it is deleted."""
+        if not self.tracking.exists:
+            return None
+        with self.tracking.client() as client:
+            try:
+                return self._record(client.get_run(run_id))
+            except MlflowException as error:
+                if error.error_code == "RESOURCE_DOES_NOT_EXIST":
+                    return None
+                raise
 
-    def start_run(self, name: str, params: dict[str, str], tags: dict[str, str], started_ms: int) -> str:
-        run_id = self._client.create_run(self._experiment_id, started_ms, tags, name).info.run_id
-        self._client.log_batch(run_id, params=[Param(key, value) for key, value in params.items()])
-        return run_id
+    def _record(self, run: Any) -> RunRecord:
+        info, data = run.info, run.data
+        folder = local_folder(info.artifact_uri)
+        moved = self.tracking.runs_folder / info.run_id / "artifacts"
+        if folder and self.tracking.file and moved.is_dir():  # a read-only store cannot be told of its move
+            folder = moved
+        return RunRecord(
+            id=info.run_id,
+            name=info.run_name,
+            status=info.status,
+            started=datetime.fromtimestamp(info.start_time / 1000),
+            params=data.params,
+            metrics=data.metrics,
+            tags=data.tags,
+            last_steps={point.key: point.step for point in data._metric_objs},
+            user=info.user_id,
+            folder=folder,
+            is_deleted=info.lifecycle_stage != "active",
+        )
 
-    def holds(self, run_id: str) -> bool:
-        return any(self._search([f"attributes.run_id = '{run_id}'"], 1))
+    def history(self, run_id: str, metric: str) -> list[tuple[int, float]]:
+        """A metric's steps and values. There are none for a folder that no store at hand knows."""
+        with suppress(StoreError):
+            if self.tracking.exists:
+                with self.tracking.client() as client:
+                    return sorted((point.step, point.value) for point in client.get_metric_history(run_id, metric))
+        return []
 
-    def log(self, run_id: str, points: Iterable[tuple[str, float, int, int]], tags: dict[str, str]) -> None:
-        """Each point is a metric's name, its value, the time in ms and the step."""
-        metrics, run_tags = [Metric(*point) for point in points], [RunTag(*tag) for tag in tags.items()]
-        self._client.log_batch(run_id, metrics=metrics, tags=run_tags)
+    def files(self, run: RunRecord) -> RunFiles:
+        """From where MLflow says they are. What a server holds is fetched, and kept if the run is finished."""
+        return RunFiles(run.folder or self._fetched(run), data_digest=run.tags.get("optexp.data"))
 
-    def log_files(self, run_id: str, folder: Path, under: str | None = None) -> None:
-        self._client.log_artifacts(run_id, str(folder), under)
+    def _fetched(self, run: RunRecord) -> Path:
+        kept = self.tracking.runs_folder / run.id / "artifacts"
+        if run.is_finished and (kept / MODEL_FILE).exists():
+            return kept
+        fetched = Path(tempfile.mkdtemp(dir=self._downloads.name))
+        with self.tracking.client() as client:
+            client.download_artifacts(run.id, "", str(fetched))
+        if run.is_finished:
+            with suppress(OSError):  # the disk may be read-only or full
+                copy_files(fetched, kept, last=MODEL_FILE)
+                shutil.rmtree(fetched)
+                return kept
+        return fetched
+
+    @cached_property
+    def _downloads(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="optexp-")
+
+    def has_model(self, run: RunRecord) -> bool:
+        """Whether the run got as far as saving its model, and still has it."""
+        if run.folder:
+            return (run.folder / MODEL_FILE).exists()
+        with self.tracking.client() as client:
+            return any(file.path == MODEL_FILE for file in client.list_artifacts(run.id))
 
     @contextmanager
     def adding_files(self, run: RunRecord, under: str) -> Iterator[Path]:
-        """A folder to fill. Its files join the run once the block has ended well."""
-        with tempfile.TemporaryDirectory() as scratch:
-            yield Path(scratch)
-            self.log_files(run.id, Path(scratch), under)
-            kept = self.folder(run.id) / under
-            if self._is_server:
-                shutil.copytree(scratch, kept, dirs_exist_ok=True)
-            names = sorted(file.name for file in Path(scratch).iterdir())
-            say("\n  ".join(["Saved with the run:", *(str(kept / name) for name in names)]))
+        """A folder to fill. Its files join the run once the block has ended well, or else stay where they are."""
+        scratch = Path(tempfile.mkdtemp(prefix=f"optexp-{under}-"))
+        try:
+            yield scratch
+        except BaseException:
+            shutil.rmtree(scratch)
+            raise
+        names = sorted(file.name for file in scratch.iterdir())
+        try:
+            self.log_files(run, scratch, under)
+            kept = (run.folder or self.tracking.runs_folder / run.id / "artifacts") / under
+            if not run.folder:
+                copy_files(scratch, kept)
+            heading = "Saved with the run:"
+            shutil.rmtree(scratch)
+        except OSError as error:
+            heading, kept = f"Not saved with the run ({error}), but here:", scratch
+        say("\n  ".join([heading, *(str(kept / name) for name in names)]))
 
-    def end_run(self, run_id: str, status: str, ended_ms: int) -> None:
-        self._client.set_terminated(run_id, status, ended_ms)
+    def start_run(self, name: str, tags: dict[str, str], started_ms: int) -> RunRecord:
+        """A new run of this user's."""
+        experiment_id = self.tracking.ensure_experiment()
+        with self.tracking.client() as client:
+            tags = tags | {"mlflow.user": self.tracking.user}
+            return self._record(client.create_run(experiment_id, started_ms, tags, name))
 
-    def history(self, run: RunRecord, metric: str) -> list[tuple[int, float]]:
-        return sorted((point.step, point.value) for point in self._client.get_metric_history(run.id, metric))
+    def log_settings(self, run: RunRecord, params: dict[str, str], data: Data) -> None:
+        """The config, and the dataset for the UI's column."""
+        name = data.path.name if data.path and data.name == "custom" else data.name
+        source = json.dumps({"uri": str(data.path or data.name)})
+        dataset = Dataset(name, run.tags.get("optexp.data", "unknown")[:8], "local", source)
+        with self.tracking.client() as client:
+            client.log_inputs(run.id, [DatasetInput(dataset)])
+            client.log_batch(run.id, params=[Param(key, value) for key, value in params.items()])
 
-    def folder(self, run_id: str) -> Path:
-        return self._runs_folder / run_id / "artifacts"
+    def log(self, run: RunRecord, points: Iterable[tuple[str, float, int, int]], tags: dict[str, str]) -> None:
+        """Each point is a metric's name, its value, the time in ms and the step."""
+        metrics, run_tags = [Metric(*point) for point in points], [RunTag(*tag) for tag in tags.items()]
+        with self.tracking.client() as client:
+            client.log_batch(run.id, metrics=metrics, tags=run_tags)
 
-    def files(self, run: RunRecord) -> RunFiles:
-        folder = self.folder(run.id)
-        if self._is_server and not folder.exists():
-            partial = folder.with_name(f"download-{os.getpid()}")
-            partial.mkdir(parents=True, exist_ok=True)
-            self._client.download_artifacts(run.id, "", str(partial))
-            partial.replace(folder)
-        return RunFiles(folder)
+    def log_files(self, run: RunRecord, folder: Path, under: str = "") -> None:
+        """Add a folder's files to the run's."""
+        if run.folder:
+            copy_files(folder, run.folder / under, last=MODEL_FILE)
+            return
+        with self.tracking.client() as client:
+            client.log_artifacts(run.id, str(folder), under or None)
 
-    def finished(self, limit: int | None = None, **tags: str) -> list[RunRecord]:
-        """Newest first. The tags are optexp's own, with values that need no quoting."""
-        conditions = [f"tags.`optexp.{name}` = '{value}'" for name, value in tags.items()]
-        return list(self._search(["status = 'FINISHED'", *conditions], limit))
+    def discard_files(self, run: RunRecord, under: str) -> None:
+        """Free the space of one of the run's folders, if the store allows it."""
+        if run.folder:
+            shutil.rmtree(run.folder / under, ignore_errors=True)
+            return
+        with suppress(StoreError), self.tracking.client() as client:
+            location = client.get_run(run.id).info.artifact_uri
+            get_artifact_repository(location, self.tracking.uri).delete_artifacts(under)
 
-    def find(self, wanted: str) -> RunRecord:
-        """By `last`, a name, an id or its unique prefix, or a run's folder."""
-        if wanted == "last":
-            if found := self.finished(1, kind="train"):
-                return found[0]
-            raise BadInput(f"{self} has no finished training run yet: run `optexp train`")
-        in_path = re.findall("[0-9a-f]{32}", str(Path(wanted).resolve())) if Path(wanted).exists() else []
-        prefix = in_path[-1] if in_path else wanted.lower()
-        quote = '"' if "'" in wanted else "'"
-        found = [] if quote in wanted else list(self._search([f"run_name = {quote}{wanted}{quote}"], 6))
-        if not found and re.fullmatch("[0-9a-f]{1,32}", prefix):
-            found = list(self._search([f"attributes.run_id LIKE '{prefix}%'"], 6))
-        if not found:
-            raise BadInput(f"no run '{wanted}' in {self}: `optexp runs` lists them")
-        if len(found) > 1:
-            raise BadInput(f"'{wanted}' fits several runs: {', '.join(run.id[:12] for run in found)}")
-        if found[0].status != "FINISHED":
-            raise BadInput(f"run {found[0].name} is {found[0].status}, not FINISHED")
-        return found[0]
+    def reopen_run(self, run: RunRecord) -> None:
+        """Mark a stopped run as running again."""
+        with self.tracking.client() as client:
+            client.update_run(run.id, "RUNNING")
+            if "optexp.cause" in run.tags:
+                client.delete_tag(run.id, "optexp.cause")
 
-    def _search(self, conditions: list[str], limit: int | None) -> Iterator[RunRecord]:
-        token, left = None, limit or sys.maxsize
-        while left > 0:
-            page = self._client.search_runs(
-                [self._experiment_id], " AND ".join(conditions), max_results=min(left, PAGE_SIZE), page_token=token
-            )
-            yield from map(RunRecord.of, page)
-            token, left = page.token, left - len(page) if page.token else 0
-
-    def ui_address(self, port: int) -> str:
-        root = str(self).rstrip("/") if self._is_server else f"http://127.0.0.1:{port}"
-        return f"{root}/#/experiments/{self._experiment_id}/runs?workflowType=machine_learning"
-
-    def serve_ui(self, port: int) -> NoReturn:
-        if self._is_server:
-            sys.exit(0)
-        options = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
-        environment = os.environ | {
-            "MLFLOW_BACKEND_STORE_URI": self.uri,
-            "MLFLOW_DEFAULT_ARTIFACT_ROOT": self._runs_folder.as_uri(),
-            "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-        }
-        os.execve(sys.executable, [sys.executable, "-m", "mlflow", "server", *options], environment)
-
-
-def _without_password(text: str) -> str:
-    return re.sub(r"//[^/\s]*@", "//", text)
+    def end_run(self, run: RunRecord, status: str, ended_ms: int) -> None:
+        """Close a run as FINISHED, FAILED or KILLED."""
+        with self.tracking.client() as client:
+            client.set_terminated(run.id, status, ended_ms)

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 import optexp
-from optexp.data.loading import load_dataset
-from optexp.experiment.schema import Config
+from optexp.jobs.job import Job
+from optexp.runs.record import PARENT_TAG
 from optexp.support import machine
 
 PACKAGE = Path(optexp.__file__).parent
@@ -15,15 +15,17 @@ COMPUTING_FOLDERS = ("numerics", "optics", "layers", "data", "experiment")
 JOB_MODULE = PACKAGE / "jobs" / "work.py"
 
 
-def fingerprint(config: Config, trained_run_id: str = "") -> str:
+def fingerprint(job: Job) -> str:
     """Equal only where the config, the data, any look-up table, the libraries and the computing code are."""
-    settings = config.as_dict()
+    settings = job.config.as_dict()
     del settings["data"]["path"]  # the contents count, not where they lie
-    identity = [settings, load_dataset(config.data).digest, _software(), trained_run_id]
+    # The job refuses to run on data with any other digest.
+    identity = [settings, job.tags["optexp.data"], _software(), job.tags.get(PARENT_TAG, "")]
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
 
 
 def computing_modules() -> list[Path]:
+    """The source files that a job's result depends on."""
     return [JOB_MODULE, *(file for folder in COMPUTING_FOLDERS for file in sorted((PACKAGE / folder).rglob("*.py")))]
 
 

@@ -1,6 +1,7 @@
 """A study's table and figure."""
 
 import textwrap
+from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
@@ -14,37 +15,44 @@ from optexp.support.tables import as_csv, as_markdown, markdown_text
 
 
 def tabulate(results: list[RowResult]) -> pd.DataFrame:
+    """A line for each row, as in the CSV."""
     table = pd.DataFrame(map(_line, results))
-    table.insert(5, "step_time_ratio", table["step_time_ms"] / table["step_time_ms"].iloc[0])
+    table["step_time_ratio"] = table["step_time_ms"] / table["step_time_ms"].iloc[0]
     return table
 
 
 def _line(result: RowResult) -> dict[str, object]:
     metrics = pd.DataFrame([run.metrics for run in result.runs])
     accuracy = metrics.get("val_accuracy", pd.Series(dtype=float))
+    timed = [run for run in result.trainings if run.tags["optexp.shared_cores"] == "false"]
     return {
         "label": result.row.label,
         "published": result.row.published,
         "val_accuracy_mean": accuracy.mean(),
         "val_accuracy_std": accuracy.std(),
-        "step_time_ms": pd.Series([run.metrics["step_time_ms"] for run in result.trainings], dtype=float).median(),
-        "shared_cores": any(run.tags["optexp.shared_cores"] == "true" for run in result.trainings),
+        "step_time_ms": pd.Series([run.metrics["step_time_ms"] for run in timed], dtype=float).median(),
+        "step_time_ratio": None,
+        "shared_cores": bool(result.trainings) and not timed,
         "seeds": len(result.runs),
         "failed_seeds": result.planned_seeds - len(result.runs),
+        "frames_per_image": metrics.get("frames_per_image", pd.Series(dtype=float)).mean(),
         **metrics.filter(like=".efficiency").mean().sort_index(),
+        "optexp_version": " ".join(sorted({run.tags["version.optexp"] for run in result.runs})),
         "run_ids": " ".join(run.id for run in result.runs),
     }
 
 
 def readable(study: Study, table: pd.DataFrame) -> pd.DataFrame:
-    lines = list(table.itertuples())
+    """The columns that say something, worded and rounded."""
+    failed, frames = table["failed_seeds"].where(table["failed_seeds"] > 0), table["frames_per_image"]
     columns = {
         "row": table["label"],
         "published": _formatted(table["published"], "{:.4f}"),
         "accuracy (mean ± sd)": _formatted(table["val_accuracy_mean"], "{:.4f}")
         + _formatted(table["val_accuracy_std"], " ± {:.4f}"),
-        "seeds": [f"{line.seeds}" + f" ({line.failed_seeds} failed)" * bool(line.failed_seeds) for line in lines],
-        "step (ms)": _formatted(table["step_time_ms"], "{:.1f}") + table["shared_cores"].map({True: " †", False: ""}),
+        "seeds": _formatted(table["seeds"], "{}") + _formatted(failed, " ({:.0f} failed)"),
+        "frames per image": _formatted(frames, "{:,.0f}") if frames.nunique() > 1 else "",
+        "step (ms)": _formatted(table["step_time_ms"], "{:.1f}"),
         "÷ first row": _formatted(table["step_time_ratio"], "{:.2f}"),
     }
     if study.show_efficiency:
@@ -66,8 +74,8 @@ def write_report(stem: Path, study: Study, results: list[RowResult], command: st
     notes = [
         f"Run with overrides: {overrides}" if overrides else "",
         study.note,
-        "† Timed while other work shared the cores." if table["shared_cores"].any() else "",
-        f"The sd is between seeds. The step is the median training step, on: {'; '.join(hardware)}.",
+        f"Made with optexp {metadata.version('optexp')}, on: {'; '.join(hardware)}. The sd is between seeds.",
+        "The step is the median training step, left out where the cores were shared." if "step (ms)" in shown else "",
     ]
     paragraphs = [f"# {markdown_text(title)}", as_markdown(shown), *map(markdown_text, filter(None, notes))]
     paragraphs += ["To remake it:", textwrap.indent(command, "    ")]
@@ -88,7 +96,8 @@ def _figure(title: str, table: pd.DataFrame) -> Figure:
     if table["published"].notna().any():
         axes.plot(100 * table["published"].astype(float), places, "x", color="C3", label="published")
     axes.set(xlabel="validation accuracy (%)", ylim=(len(table) - 0.5, -0.5))
-    labels = [textwrap.shorten(str(line.label), 70) + " (one seed)" * (line.seeds == 1) for line in table.itertuples()]
+    remarks = [" (one seed)" if seeds == 1 else "" for seeds in table["seeds"]]
+    labels = [textwrap.shorten(label, 70) + remark for label, remark in zip(table["label"], remarks, strict=True)]
     axes.set_yticks(places, labels)
     axes.secondary_yaxis("right").set_yticks(places, _formatted(mean, "{:.2f}"))
     axes.grid(alpha=0.3)

@@ -14,14 +14,23 @@ def markdown_text(text: str) -> str:
 
 
 def as_markdown(table: pd.DataFrame) -> str:
+    """A Markdown table, with each cell escaped."""
     return table.map(lambda cell: markdown_text(str(cell))).to_markdown(index=False, disable_numparse=True)
 
 
-def as_plain_text(table: pd.DataFrame) -> str:
-    return table.to_markdown(index=False, tablefmt="simple", disable_numparse=True)
+def as_plain_text(table: pd.DataFrame, widths: dict[str, int] | None = None) -> str:
+    """Aligned columns. Those in `widths` are wrapped at so many characters."""
+    limits = [widths.get(name) for name in table] if widths else None
+    return table.to_markdown(index=False, tablefmt="simple", disable_numparse=True, maxcolwidths=limits)
+
+
+def plain_width(table: pd.DataFrame, widths: dict[str, int] | None = None) -> int:
+    """The terminal columns that `as_plain_text` takes."""
+    return len(as_plain_text(table, widths).splitlines()[1])
 
 
 def as_csv(table: pd.DataFrame) -> str:
+    """CSV in which a spreadsheet finds no formula."""
     return table.map(_not_a_formula).to_csv(index=False, lineterminator="\n")
 
 

@@ -31,14 +31,17 @@ def read_class_folders(root: Path, data: Data) -> Source:
             files[role] += pictures
             names += [name] * len(pictures)
             other_files += others
-            nested += subfolders(class_folder)
+            if any(file.rfind(os.sep) > len(str(class_folder)) for file in pictures):
+                nested.append(class_folder)
         labels[role] = np.array(names)
     source = picture_source(root, files, labels, data)
     source.pass_over(_relative(root, other_files), "not pictures")
     source.pass_over(_relative(root, unlabelled), "no folder for each class, so no labels")
     source.pass_over(_relative(root, _outside(root, [*folders.values()], unlabelled)), "outside the class folders")
     if nested:
-        source.notes.append(f"the folders within a class are pooled: {listed(_relative(root, nested))}")
+        source.notes.append(
+            f"{listed(_relative(root, nested))}: the pictures of inner folders are pooled into the class"
+        )
     if {role_of(name) for name in source.class_names} in ({"train", "test"}, {"train", "val"}, set(ROLE_WORDS)):
         source.objections.append(
             f"{root} holds {listed(source.class_names)}, but no classes within them: "
@@ -100,7 +103,7 @@ def _class_files(class_folder: Path) -> tuple[list[str], list[str]]:
             f"{class_folder} holds no images{found}: save them as {', '.join(SUFFIXES)}, "
             "or all in one .npz file with np.savez(FILE, x_train=images, y_train=labels)"
         )
-    return pictures, [file for file in files if not is_picture(file)]
+    return pictures, sorted(set(files).difference(pictures))
 
 
 def _outside(root: Path, parts: list[Path], unlabelled: list[Path]) -> list[Path]:

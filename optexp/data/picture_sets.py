@@ -59,10 +59,10 @@ class PictureSet:
         """These files' pixels, as (image, row, column, channel)."""
         stack = empty_stack(len(rows), self.shape, self.dtype)
         types, starts = self.survey.types.tolist(), self.survey.starts.tolist()
+        shapes = [(*self.shape[:2], channels) for channels in self.survey.shapes[:, 2].tolist()]
         for index, row in enumerate(rows.tolist()):
             if self.survey.kept.size:
-                kept = self.survey.kept[starts[row] : starts[row + 1]]
-                pixels = kept.view(types[row]).reshape(*self.shape[:2], -1)
+                pixels = np.ndarray(shapes[row], types[row], self.survey.kept, offset=starts[row])
             else:
                 pixels = resized(read_picture(Path(self.files[row])), self.size)
             if pixels.dtype != self.dtype:

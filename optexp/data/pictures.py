@@ -1,7 +1,9 @@
 """Reading one picture file. Pillow reads what its header says, and OpenCV its pixels, as it keeps 16-bit colour."""
 
 import io
+import os
 import warnings
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -13,6 +15,7 @@ from optexp.data.picture import Picture, require_readable_size, too_large
 from optexp.support.errors import BadInput
 
 SUFFIXES = (".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp")
+CHUNK_BYTES = 2**16
 
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
@@ -43,10 +46,13 @@ def open_picture(path: Path) -> Picture:
 
 
 def file_contents(path: Path | str) -> bytes:
-    """A file's bytes, or BadInput."""
+    """A file's bytes, or BadInput. `open` takes a third longer over 60,000 small files."""
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path for each of 60,000 files is slow)
-            return file.read()
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            return b"".join(iter(partial(os.read, descriptor, CHUNK_BYTES), b""))
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
 

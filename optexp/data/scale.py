@@ -40,9 +40,10 @@ def scale_holding(peak: float, dtype: np.dtype) -> float:
 
 def find_scale(images: np.ndarray) -> Scale:
     """The scale that holds these images, apart from any hot pixels."""
-    brightness = _brightness(images)
+    values = images.reshape(len(images), -1)
+    brightness = np.abs(values, dtype=np.float32) if values.min() < 0 else values
     peak = float(brightness.max())
-    few_pixels = max(HOT_SHARE * brightness.shape[1], 1)
+    few_pixels = max(HOT_SHARE * brightness.shape[1], images.shape[3])  # counting each channel
     ordinary_peak = _ordinary_peak(brightness, peak, few_pixels)
     if ordinary_peak == 0 or peak <= OUTLIER_RATIO * ordinary_peak:
         return Scale(scale_holding(peak, images.dtype))
@@ -58,15 +59,6 @@ def find_scale(images: np.ndarray) -> Scale:
             f"with pixels up to {peak:g}: put them on one scale, or choose it with data.full_scale"
         )
     return Scale(scale_holding(peak, images.dtype), objection=objection)
-
-
-def _brightness(images: np.ndarray) -> np.ndarray:
-    """(image, pixel): the largest magnitude among a pixel's channels."""
-    magnitudes = np.abs(images, dtype=np.float32) if images.min() < 0 else images
-    brightest = magnitudes[..., 0]
-    for channel in range(1, images.shape[3]):  # much faster than a reduction over so short an axis
-        brightest = np.maximum(brightest, magnitudes[..., channel])
-    return brightest.reshape(len(images), -1)
 
 
 def _ordinary_peak(brightness: np.ndarray, peak: float, few_pixels: float) -> float:

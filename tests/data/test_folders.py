@@ -54,6 +54,13 @@ def test_train_may_be_a_class_but_not_beside_test(tmp_path):
         load(fill(tmp_path / "2", classes=("test", "train")))
 
 
+def test_inner_folders_are_pooled_with_a_word(tmp_path):
+    fill(tmp_path / "a", classes=("monday", "friday"))
+    dataset = load(fill(tmp_path, classes=["b"], seed=1))
+    assert len(dataset.train.labels) + len(dataset.validation.labels) == 15
+    assert "data: a: the pictures of inner folders are pooled" in told(dataset)
+
+
 def test_val_serves_where_test_has_no_labels(tmp_path):
     fill(tmp_path / "train")
     fill(tmp_path / "val", count=3, seed=1)

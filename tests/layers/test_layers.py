@@ -47,12 +47,6 @@ def test_refuses_a_layer_that_cannot_fit_in_memory():
         Conv2DOptical(256, 3, slm="phase")(keras.Input((4096, 4096, 256)))
 
 
-def test_any_image_size_suits_a_spatial_kernel():
-    model = keras.Sequential([keras.Input((None, None, 2)), Conv2DOptical(3, 3, slm="phase")])
-    assert model.predict(IMAGES, verbose=0).shape == (4, 7, 6, 3)
-    assert model(IMAGES[:, :5]).shape == (4, 3, 6, 3)
-
-
 @pytest.mark.parametrize("bias_mode", ["attenuator", "dc"])
 def test_fit_learns_and_keeps_attenuators_in_range(bias_mode):
     keras.utils.set_random_seed(0)
@@ -147,3 +141,46 @@ def test_the_layer_never_holds_a_stale_filter():
     before = model.predict(IMAGES, verbose=0)
     layer.kernel.assign(-layer.kernel)
     assert_close(model.predict(IMAGES, verbose=0), -before)
+
+
+@keras.saving.register_keras_serializable("tests")
+class Residual(keras.layers.Layer):
+    def build(self, input_shape):
+        self.inner = Conv2DOptical(2, 3, padding="same", slm="phase", noise=Noise(phase_error_rad=0.3))
+        self.inner.build(input_shape)
+
+    def call(self, inputs):
+        return inputs + self.inner(inputs)
+
+
+def test_freeze_reaches_every_branch_of_a_functional_model_and_keeps_the_device(tmp_path):
+    inputs = keras.Input(IMAGES.shape[1:])
+    branch, custom = Conv2DOptical(2, 3, padding="same", slm="phase", noise=Noise(shift_px=0.5)), Residual()
+    model = keras.Model(inputs, keras.layers.Concatenate()([branch(inputs), custom(inputs)]))
+    on_device_0 = run(model, IMAGES)
+    for layer in (branch, custom.inner):
+        layer.select_device(3)
+    frozen = freeze(model)
+    frozen.set_weights([np.zeros(weight.shape) for weight in frozen.weights])  # the held filters need no kernel
+    frozen.save(tmp_path / "frozen.keras")
+    assert not np.allclose(run(model, IMAGES), on_device_0, atol=0.01)
+    for each in (frozen, load_model(tmp_path / "frozen.keras")):
+        assert_close(run(each, IMAGES), run(model, IMAGES))
+
+
+def test_an_open_image_size_serves_predict_and_fit_at_many_sizes():
+    layer = Conv2DOptical(3, 3, slm="phase", activation="sru")
+    model = keras.Sequential([keras.Input((None, None, 2)), layer, keras.layers.GlobalAveragePooling2D()])
+    model.compile("sgd", "mse")
+    for side in (9, 7, 5):
+        images, before = IMAGES[:, :side, : side - 1], layer.kernel.numpy()
+        assert_close(model.predict(images, verbose=0), run(model, images))
+        model.fit(images, np.ones((4, 3)), verbose=0)
+        assert not np.allclose(layer.kernel.numpy(), before)
+
+
+def test_complex_input_and_a_panel_that_makes_light_are_refused():
+    with pytest.raises(ValueError, match="real field amplitudes"):
+        Conv2DOptical(2, 3, slm="phase")(IMAGES * 1j)
+    with pytest.raises(ValueError, match="make light"):
+        Conv2DOptical(2, 3, slm=SLM(fill_factor=0.95, zero_order=0.1))

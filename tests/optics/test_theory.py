@@ -11,8 +11,11 @@ from slow_model import assert_close, built, random, run
 
 from optexp import SLM, Conv2DOptical, Noise
 from optexp.numerics.arrays import Complex, constant
+from optexp.numerics.draws import Draws
 from optexp.optics import camera
 from optexp.optics import slm as panel
+from optexp.optics.bench_errors import on_device
+from optexp.optics.settings import Optics
 
 IDENTITY = np.ones((1, 1, 1, 1), "float32")
 FLAT = np.ones((4, 250, 250, 1), "float32")
@@ -231,3 +234,35 @@ def test_draws_repeat_by_seed_and_differ_otherwise():
     assert not np.allclose(first[0], first[1])
     assert not np.allclose(first, run(speckle, images))
     assert Conv2DOptical(1, 1).seed != Conv2DOptical(1, 1).seed
+
+
+def test_an_aberration_has_its_rms_and_neither_tilt_nor_defocus():
+    phase_rad = np.fft.fftshift(np.angle(response(Noise(aberration_rad=0.2), grid=101))[..., 0])
+    y, x = np.mgrid[-1:1:101j, -1:1:101j]
+    assert phase_rad.std() == pytest.approx(0.2, rel=0.02)
+    for shape in (x, y, x**2 + y**2):
+        assert abs(np.corrcoef(phase_rad.ravel(), shape.ravel())[0, 1]) < 0.01
+
+
+@pytest.mark.parametrize("grid", [12, 200], ids=["as a matrix", "as shifted copies"])
+def test_a_devices_crosstalk_is_the_nominal_blur_with_another_width(grid):
+    drive, slm = np.abs(random(grid, grid + 1, 1, 1)), SLM(mode="amplitude", crosstalk_px=0.3)
+    blurred = panel.blurred(panel.Drive(constant(drive)), slm, spread=constant(1.5)).amplitude
+    assert_close(ops.convert_to_numpy(blurred), slow_model.on_panel(drive, 0 * drive, 0.45, 1, 0).real)
+
+
+def test_the_crosstalk_error_is_relative():
+    dot, optics = np.zeros((5, 5, 1, 1)), Optics(slm=SLM(crosstalk_px=0.5), noise=Noise(crosstalk_error=0.2))
+    dot[0, 0] = 1
+    devices = (Draws("device", ops.convert_to_tensor(number, "int64")) for number in range(100))
+    peaks = np.array(
+        [float(on_device(panel.Drive(constant(dot)), optics, each).amplitude[0, 0, 0, 0]) for each in devices]
+    )
+    sigmas_px = 0.5 / stats.norm.ppf((1 + np.sqrt(peaks)) / 2)
+    assert stats.kstest(sigmas_px, "norm", (0.5, 0.1)).pvalue > 0.001
+
+
+def test_the_beam_is_gaussian_and_falls_by_its_share_over_half_the_input():
+    field = run(built(FLAT, IDENTITY, noise=Noise(beam_falloff=0.2)), FLAT)[0, ..., 0]
+    curvature = np.polyfit(np.arange(250) / 125, np.log(field[100]), 2)[0]
+    assert (np.exp(curvature), field.max()) == pytest.approx((0.8, 1), rel=1e-3)

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ABLATIONS := transfer slm bit_depth bias activation channel_sum gain pooling noise best
 
-.PHONY: install test lint table1 ablations pins
+.PHONY: install test lint table1 ablations pins settings
 
 install: .venv/installed
 	@echo "To put optexp on your PATH: source .venv/bin/activate"
@@ -31,3 +31,6 @@ ablations: install
 
 pins: install
 	$(BIN)/python -m pip freeze --exclude-editable > .ci/constraints.txt
+
+settings: install
+	$(BIN)/python tests/settings_page.py

@@ -1,10 +1,13 @@
 """The manual's examples compose, and its reference is complete."""
 
+import pydoc
 import re
 import shlex
 from pathlib import Path
 
 import pytest
+import settings_page
+from networks import compose
 
 from optexp.config.composer import Composer
 from optexp.config.launcher import Launcher
@@ -12,7 +15,7 @@ from optexp.config.overrides import split_launcher
 from optexp.studies.definition import read_study
 
 ROOT = Path(__file__).parents[1]
-PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {page.name: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 EXAMPLES = re.findall(r"^optexp train(.*)", "\n".join(PAGES.values()).replace("\\\n", ""), re.MULTILINE)
 
 
@@ -25,7 +28,7 @@ def users_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("my_conf/layer").mkdir(parents=True)
     Path("my_conf/layer/my_layer.yaml").write_text(block("configuration.md", "yaml"))
-    Path("my_panel.csv").write_text(block("to-the-bench.md", "text"))
+    Path("my_panel.csv").write_text(block("your-data.md", "text"))
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
@@ -47,6 +50,25 @@ def test_the_python_example_runs():
     assert names["probabilities"].shape == (64, 10)
 
 
-def test_every_setting_is_in_the_reference():
-    names = {key.rpartition(".")[2] for key in Composer().compose([]).dotted()}
-    assert not [name for name in names if not re.search(rf"[`.]{name}`", PAGES["configuration.md"])]
+def test_the_settings_page_is_current():
+    assert PAGES["settings.md"] == settings_page.text(), "run `make settings`"
+
+
+def test_every_setting_has_its_meaning_on_the_page_and_in_help():
+    keys = compose("optical=one_panel layer2=none").dotted()
+    assert {key.rpartition(".")[0].replace("layer1", "layerN") for key in keys} == settings_page.GROUPS.keys()
+    for kind in settings_page.GROUPS.values():
+        for name in settings_page.own_settings(kind):
+            assert kind.meanings()[name]
+            assert f"{name}: {kind.meanings()[name]}" in pydoc.render_doc(kind)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    folder = ROOT if page == "README.md" else ROOT / "docs"
+    for path, _, anchor in (link.partition("#") for link in re.findall(r"\]\(([^):]+)\)", PAGES[page])):
+        target = folder / (path or page)
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall("^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]

@@ -11,9 +11,9 @@ from optexp.optics.settings.rig import Camera, InputPanel
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 INTRODUCTION = """# Settings
 
-The defaults hold where no picked file says otherwise. A pair is `[height,width]`, unless it says otherwise, or one number for
-both. [The optical model](optical-model.md) defines the effects. `help()` on a settings class gives the same text, from which
-`make settings` writes this page."""
+The defaults hold where no picked file says otherwise. A pair is `[height,width]`, unless it says otherwise, or one
+number for both. [The optical model](optical-model.md) defines the effects. `help()` on a settings class gives the same
+text, from which `make settings` writes this page."""
 GROUPS = {
     "": Config,
     "layerN": Layer,

@@ -46,12 +46,6 @@ class Correlator(ABC):
             else geometry.without_wrap()
         )
 
-    @property
-    def window(self) -> float:
-        """The share of a sample's side over which intensity is averaged. A field's mean is in the filter already."""
-        optics = self.layout.optics
-        return self.layout.camera_share if optics.pixels == "square" and not optics.reads_field else 0.0
-
     def blocks(self, device: Draws, step: Draws) -> list[Tensor]:
         """The filters as this device shows them, in the form that `lights` takes."""
         layout, optics = self.layout, self.layout.optics
@@ -95,12 +89,12 @@ class Correlator(ABC):
 
 class CombinerCorrelator(Correlator):
     def _propagated(self, images: Tensor, blocks: Sequence[Tensor]) -> Iterable[Light]:
-        return [propagation.coherent_light(images, blocks, self.geometry, self.window)]
+        return [propagation.coherent_light(images, blocks, self.geometry, self.layout.intensity_window)]
 
 
 class IntensityCorrelator(Correlator):
     def _propagated(self, images: Tensor, blocks: Sequence[Tensor]) -> Iterable[Light]:
-        return propagation.channel_lights(images, blocks, self.geometry, self.window)
+        return propagation.channel_lights(images, blocks, self.geometry, self.layout.intensity_window)
 
 
 class IdealCorrelator(Correlator):

@@ -131,7 +131,7 @@ def test_efficiency_against_its_closed_form(tmp_path, overrides, share):
         ("optical=one_panel rig.f1_mm=400 rig.f2_mm=200", r"rig.f1_mm=222\.17"),
         ("optical=one_panel rig.f2_mm=120", "whole number.*rig.f2_mm=100"),
         ("optical=one_panel rig.camera.resolution_px=[640,480]", "rig.camera.resolution_px="),
-        ("optical=one_panel layer1.filters=256", "layer2.*do not fit.*rig.f1_mm="),
+        ("optical=one_panel layer1.filters=600", "layer2.*do not fit.*rig.f1_mm="),
         ("optical=one_panel optical.hologram.fill=0.02", "hologram.fill=0.05"),
         ("optical=one_panel layer2.gain=1", "drop gain=1"),
         ("optical.hologram.steps=5", "layout=tiled"),

@@ -69,8 +69,7 @@ class TiledCorrelator:
         layout = self.layout
         if layout.optics.noise.beam_falloff:
             tiles = tiles * self._beam(device)
-        window = layout.camera_share if layout.optics.pixels == "square" else 0.0
-        return propagation.coherent_light(tiles, blocks, layout.tile_geometry, window)
+        return propagation.coherent_light(tiles, blocks, layout.tile_geometry, layout.intensity_window)
 
     def efficiency(self, images: Tensor, device: Draws, step: Draws) -> float:
         """The share of the channels' power on the pixels that are read in one frame. The references are not counted."""

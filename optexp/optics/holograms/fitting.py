@@ -11,7 +11,7 @@ import numpy as np
 from keras import ops
 from scipy import ndimage
 
-from optexp.numerics.arrays import Complex, Tensor, compiled, constant, fused
+from optexp.numerics.arrays import Complex, Tensor, compiled, constant, fused, reciprocal
 from optexp.optics import slm as panel
 from optexp.optics.geometry import Axis
 from optexp.optics.holograms.panel import as_drive, nominal_transmission, value_ranges
@@ -22,8 +22,8 @@ from optexp.optics.lut import TURN_RAD
 
 RELAXED_SHARE = 1 / 3  # of the steps pass over the panel's levels and crosstalk, and let phases wrap
 RATE = 0.1  # Adam's first, as a share of each part's range
-SCALE_RATE = 0.02  # for the logarithm of the taps' scale
-START_LIGHT_SHARE = 0.05
+START_LIGHT_SHARE = 0.06
+START_STEPS = 10  # after which the light share is free to find its best
 LEAST_SCATTER = 2e-4  # keeps some light in the kernels on a bench with no errors
 SMOOTHING_PER_CORRELATION = 0.25
 MOMENTUM, POWER_MOMENTUM = 0.9, 0.95
@@ -43,6 +43,11 @@ class Goal(NamedTuple):
     weights: Tensor  # how much an error at each lag matters
     scatter: Tensor  # the weighted error that the bench will add
 
+    def scale_in(self, response: Complex) -> Tensor:
+        """How much of the taps a response holds, by weighted least squares."""
+        re, im = self.re * self.weights, self.im * self.weights
+        return ops.sum(response.re * re + response.imag * im) * reciprocal(ops.sum(self.re * re + self.im * im))
+
 
 class HologramFitter:
     """Fits one layer's holograms, one at a time."""
@@ -57,27 +62,24 @@ class HologramFitter:
         self._gradients = {is_relaxed: compiled(self._gradient(is_relaxed)) for is_relaxed in (True, False)}
 
     def fit(self, number: int, on_step: Callable[[], None]) -> Fitted:
+        """From random values."""
         settings, slm = self._layout.optics.hologram, self._layout.optics.slm
         taps = self._wanted.taps[..., self._layout.filters_in(number)]
         taps_norm = np.linalg.norm(taps) or 1.0
         goal = self._goal(taps / taps_norm)
         values = constant(self._random.uniform(self._low, self._high, (len(self._low), *self._layout.filter_grid)))
-        log_scale = constant(0.5 * math.log(settings.light_share or START_LIGHT_SHARE))
-        moments = [ops.zeros_like(each) for each in (values, values, log_scale, log_scale)]
+        mean, power = ops.zeros_like(values), ops.zeros_like(values)
         for step in range(settings.steps):
             is_relaxed = step < RELAXED_SHARE * settings.steps
-            by_values, by_scale = self._gradients[is_relaxed](values, log_scale, goal)
-            pace = _pace(step, settings.steps)
-            values, *moments[:2] = _adam(
-                values, by_values, *moments[:2], constant(pace * RATE * (self._high - self._low))
-            )
+            light_share = settings.light_share or (START_LIGHT_SHARE if step < START_STEPS else 0.0)
+            gradient = self._gradients[is_relaxed](values, goal, constant(math.sqrt(light_share)))
+            rate = _pace(step, settings.steps) * RATE * (self._high - self._low)
+            values, mean, power = _adam(values, gradient, mean, power, constant(rate))
             if slm.has_phase_response and is_relaxed:
                 values = self._in_first_turn(values)
             values = ops.clip(values, constant(self._low), constant(self._high))
-            if not settings.light_share:
-                log_scale, *moments[2:] = _adam(log_scale, by_scale, *moments[2:], constant(pace * SCALE_RATE))
             on_step()
-        scale = math.exp(float(log_scale))
+        scale = float(goal.scale_in(impulse_response(nominal_transmission(values, slm), self._axes))) or 1.0
         return Fitted(ops.convert_to_numpy(values), scale / taps_norm, scale**2)
 
     def _in_first_turn(self, values: Tensor) -> Tensor:
@@ -86,22 +88,22 @@ class HologramFitter:
         turns[-1] = TURN_RAD
         return values - constant(turns) * ops.round((values - constant(middle)) / TURN_RAD)
 
-    def _gradient(self, is_relaxed: bool) -> Callable[..., tuple[Tensor, Tensor]]:
+    def _gradient(self, is_relaxed: bool) -> Callable[..., Tensor]:
+        """Of the error over the signal. The taps' scale is the given one or, for 0, whatever the response holds."""
         slm = self._layout.optics.slm
 
-        def gradient(values: Tensor, log_scale: Tensor, goal: Goal) -> tuple[Tensor, Tensor]:
-            def relative_error(values: Tensor, log_scale: Tensor) -> Tensor:
-                shown = (
-                    panel.transmission(as_drive(values, slm), slm) if is_relaxed else nominal_transmission(values, slm)
-                )
-                scale = ops.exp(log_scale)
-                error = impulse_response(shown, self._axes).plus(Complex(goal.re, goal.im).scaled(-scale))
-                scatter = goal.scatter * ops.stop_gradient(ops.mean(shown.power()))
-                return (ops.sum(error.power() * goal.weights) + scatter) / ops.square(scale)
+        def relative_error(values: Tensor, goal: Goal, given_scale: Tensor) -> Tensor:
+            shown = panel.transmission(as_drive(values, slm), slm) if is_relaxed else nominal_transmission(values, slm)
+            response = impulse_response(shown, self._axes)
+            scale = ops.where(given_scale > 0, given_scale, goal.scale_in(response))
+            error = response.plus(Complex(goal.re, goal.im).scaled(-ops.stop_gradient(scale)))
+            scatter = goal.scatter * ops.stop_gradient(ops.mean(shown.power()))
+            # Relative to this step's signal, so that the gradient's size stays steady for Adam.
+            return (ops.sum(error.power() * goal.weights) + scatter) * ops.square(
+                ops.stop_gradient(scale) * reciprocal(scale)
+            )
 
-            return ops.grad(relative_error, (0, 1))(values, log_scale)
-
-        return gradient
+        return lambda values, *rest: ops.grad(lambda values: relative_error(values, *rest))(values)
 
     def _goal(self, taps: np.ndarray) -> Goal:
         layout, (down, across) = self._layout, self._axes

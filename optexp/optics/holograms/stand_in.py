@@ -13,7 +13,7 @@ from optexp.numerics.arrays import Tensor, constant, matmul_along, root
 from optexp.numerics.draws import Draws
 from optexp.optics.layouts import TiledLayout
 
-LIGHT_SHARE = 0.08  # about what a fit gives the kernels
+LIGHT_SHARE = 0.04  # less than a fit gives, for the references' share and the errors that are not scatter
 NEIGHBOUR_CORRELATION = 0.6
 
 

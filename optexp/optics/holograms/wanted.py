@@ -13,7 +13,7 @@ from optexp.optics.layouts import TiledLayout
 
 REFERENCE_RMS = 4.0  # the least reference, in units of the field's rms
 FOLDED_SHARE = 1e-4  # of the field's values may lie below minus the reference, and fold back
-REFERENCE_LIGHT = 0.25  # of the kernels' light. The channels are dimmed until the references need no more
+REFERENCE_LIGHT = 0.7  # of the kernels' light. The channels are dimmed until the references need no more
 MOST_DIMMING = 4.0  # which costs two of the input panel's bits
 DARK = 1e-3  # of the brightest channel or filter: a fainter one is sized as if it were this bright
 

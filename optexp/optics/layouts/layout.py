@@ -52,6 +52,11 @@ class Layout(ABC):
         return self.rig.camera_share if self.rig else 1.0
 
     @property
+    def intensity_window(self) -> float:
+        """That share, where the field's variation within it counts. Beside a strong reference, only its mean does."""
+        return self.camera_share if self.optics.pixels == "square" and not self.optics.reads_field else 0.0
+
+    @property
     @abstractmethod
     def input_samples(self) -> Size:
         """The rows and columns that the input panel lights, and the field stop passes."""

@@ -15,6 +15,7 @@ from optexp.data.loading import load_dataset
 from optexp.data.settings import Data
 from optexp.experiment.network import build_network
 from optexp.experiment.recipe import make_optimizer, make_step
+from optexp.experiment.schema import Config
 from optexp.experiment.settings import Train
 from optexp.layers.freezing import freeze
 
@@ -29,7 +30,10 @@ PATHS = CORE | {
     "binary phase": "optical/slm=binary_phase",
     "binary amplitude": "optical/slm=binary_amplitude",
     "Fourier weights": "optical.weight_domain=fourier",
-    "lcos_8bit and lab": "optical/slm=lcos_8bit optical/noise=lab",
+    "lcos_8bit and lab, point pixels": "optical/slm=lcos_8bit optical/noise=lab optical.pixels=point",
+    "lcos_8bit and lab, square pixels": "optical/slm=lcos_8bit optical/noise=lab",
+    "one_panel": "optical=one_panel",
+    "one_panel and lab": "optical=one_panel optical/noise=lab",
     "intensity sum": "optical.channel_sum=intensity",
 }
 
@@ -63,10 +67,15 @@ def inference(batch: int, rounds: int) -> pd.DataFrame:
     )
 
 
-def _network(overrides: str) -> keras.Model:
+def config_of(overrides: str) -> Config:
+    """As `optexp train` would compose it."""
     composer = Composer()
     (edits,) = composer.expand(overrides.split())
-    return build_network(composer.compose(edits), load_dataset(Data()).preprocessing)
+    return composer.compose(edits)
+
+
+def _network(overrides: str) -> keras.Model:
+    return build_network(config_of(overrides), load_dataset(Data()).preprocessing)
 
 
 def _listing_1() -> keras.Model:

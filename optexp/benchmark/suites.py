@@ -2,21 +2,23 @@
 
 import os
 
-from optexp.benchmark import networks, shapes
+from optexp.benchmark import deep, holograms, networks, shapes
 from optexp.support import machine
 from optexp.support.console import say
 from optexp.support.errors import BadInput
 from optexp.support.tables import as_plain_text
 
+OWN_TABLES = {"shapes": shapes.compare, "deep": deep.compare, "hologram": holograms.fit_times}
+
 
 def run_suite(suite: str, rounds: int, peer: str | None) -> None:
-    if peer and suite == "shapes":
+    if peer and suite in OWN_TABLES:
         raise BadInput("--peer belongs to the core and paths suites")
     one_dnn = os.environ.get("TF_ENABLE_ONEDNN_OPTS")
     say(f"{machine.hardware()}; TensorFlow {machine.versions()['tensorflow']}, TF_ENABLE_ONEDNN_OPTS={one_dnn}")
     contention = machine.Contention()
-    if suite == "shapes":
-        say("\n" + as_plain_text(shapes.compare(rounds)))
+    if suite in OWN_TABLES:
+        say("\n" + as_plain_text(OWN_TABLES[suite](rounds)))
     else:
         cases = networks.PATHS if suite == "paths" else networks.CORE
         say("\n" + as_plain_text(networks.training_steps(cases, rounds, peer)))

@@ -9,8 +9,11 @@ from optexp.cli.common import start_tensorflow
 
 def bench(
     suite: Annotated[
-        Literal["core", "paths", "shapes"],
-        Argument(help="core: digital, optical and the paper's Listing 1. paths: every path. shapes: other sizes."),
+        Literal["core", "paths", "shapes", "deep", "hologram"],
+        Argument(
+            help="core: digital, optical and the paper's Listing 1. paths: every path. shapes: other sizes. "
+            "deep: network=deep beside Keras's fit. hologram: one full-size fit."
+        ),
     ] = "core",
     rounds: Annotated[int, Option(min=1, help="Turns that each case gets.")] = 10,
     peer: Annotated[

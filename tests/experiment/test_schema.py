@@ -62,9 +62,13 @@ OTHERS = {
 }
 CHANGES = {f"layer1.{key}": change for key, change in LAYER.items()} | OTHERS
 TESTED_ELSEWHERE = {
+    *("rig", "layer1.layout", "layer1.noise.scale_error", "layer1.noise.rotation_rad"),  # layers/test_hologram.py
+    *(f"layer1.hologram.{name}" for name in ("fill", "light_share", "steps")),  # the same
     "devices",  # test_cli.py
     "data.name",  # data/test_loading.py
-    *(f"layer1.slm.{name}" for name in ("resolution_px", "pitch_um", "frame_rate_hz")),  # analysis/test_export.py
+    *(
+        f"layer1.slm.{name}" for name in ("resolution_px", "pitch_um", "frame_rate_hz", "frame_bits")
+    ),  # rig/test_export.py
 }
 
 

@@ -126,7 +126,7 @@ def test_scatter_belongs_to_the_device_and_has_the_size_that_theory_gives(pair):
     "source", ["scale_error", "rotation_rad", "aberration_rad", "beam_falloff", "channel_phase_rad", "shift_px"]
 )
 def test_twice_an_error_does_twice_the_harm_or_more(pair, source):
-    level, clean = (0.004 if source in ("scale_error", "rotation_rad") else 0.1), run(pair[1], images())
+    level, clean = {"scale_error": 0.01, "rotation_rad": 0.01, "shift_px": 0.5}.get(source, 0.1), run(pair[1], images())
     mild, severe = (
         relative_rms(run(on_noisy_bench(pair[1], **{source: each}), images()), clean) for each in (level, 2 * level)
     )
@@ -166,3 +166,10 @@ def test_a_network_trains_as_its_twin_keeps_its_holograms_under_noise_and_tunes_
     )
     assert 0 < np.abs(noisy.layers[0].holograms - fitted.layers[0].holograms).max() < 0.01
     assert np.array_equal(noisy.layers[0].kernel, fitted.layers[0].kernel)
+
+
+def test_a_given_light_share_is_kept_and_too_much_fits_worse(pair):
+    twin, greedy = twin_and_fitted(images(), hologram={"steps": 60, "light_share": 0.3})
+    shares = [float(model.layers[0].light_shares[0]) for model in (pair[1], greedy)]
+    assert shares[0] < 0.15 < shares[1] <= 0.3
+    assert relative_rms(run(greedy, images()), run(twin, images())) > 0.05

@@ -6,113 +6,102 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
-from optexp.rig import demands
+from optexp.experiment.workload import workload_of
+from optexp.optics.settings import Convolution, Rig
+from optexp.rig.added_phase import AddedPhase
+from optexp.rig.demands import Demands, demands_of
+from optexp.rig.drawing import draw_bench
 from optexp.rig.export_options import ExportOptions
-from optexp.rig.frames import PanelLayout
+from optexp.rig.exported_layer import ALIGNMENT_IMAGES, ExportedLayer
+from optexp.rig.filter_window import FilterWindow
+from optexp.rig.frames import FilterFrames
+from optexp.rig.hardware import on_real_panels, with_datasheet
+from optexp.rig.notes import accuracy_notes, bench_notes
+from optexp.rig.rasters import Raster
+from optexp.rig.replays import Replays, norms
+from optexp.rig.separate import SeparateExport
+from optexp.rig.tiled import TiledExport
 from optexp.runs.loaded import LoadedRun
-from optexp.support.console import progress_bars
-from optexp.support.errors import BadInput
+from optexp.support.errors import named
 
-MANIFEST_VERSION = 1
-DEFAULT_BITS = 8
-ALIGNMENT_IMAGES = 3
+MANIFEST_VERSION = 2
+MANIFEST, WEIGHTS, DRAWING = "manifest.json", "weights.npz", "bench.png"
 
 
 def export_run(trained: LoadedRun, run_id: str, options: ExportOptions, out: Path) -> str:
-    """Returns the notes for the bench."""
-    trained.require_optics()
-    run = _quantised(trained, options)
-    layouts = [PanelLayout(stage, options) for stage in run.optical_stages]
-    accuracy = run.classifier().accuracy(run.dataset.validation)
-    notes = demands.in_words(layouts, run)
-    notes += [f"{name} is electronic." for name, layer in run.config.layers.items() if not layer.is_optical]
-    if run is not trained:
-        before = trained.classifier().accuracy(trained.dataset.validation)
-        notes.append(
-            f"The run was quantised to {options.bits or DEFAULT_BITS} bits; before that it scored {before:.4f}."
-        )
-    notes.append(f"Validation accuracy of these frames: {accuracy:.4f}" + " (one device)" * run.config.is_noisy + ".")
+    """Write the export into `out`, whole or not at all. Returns the notes for the bench."""
+    trained = with_datasheet(trained, options)
+    run = on_real_panels(trained, options)
+    added, demands = _planned(run, options)
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=out) as scratch_name:
         scratch = Path(scratch_name)
-        optical = {layout.stage.name: _optical_entry(run, layout, scratch) for layout in layouts}
+        written = {name: FilterFrames(run.model.get_layer(name), added[name]).write(scratch) for name in added}
+        has_plain_replay = not run.config.rig and all(each.is_empty for each in added.values())
+        replays = Replays.of(trained, run, written, has_plain_replay)
+        kinds = {name: TiledExport if run.config.layers[name].is_tiled else SeparateExport for name in added}
+        layers = {name: kind(added[name], demands[name], written[name], replays) for name, kind in kinds.items()}
         manifest = {
             "version": MANIFEST_VERSION,
             "run_id": run_id,
-            "val_accuracy": accuracy,
-            "images_per_second": demands.images_per_second(layouts),
+            "val_accuracy": replays.val_accuracy,
+            "flawless_accuracy": replays.flawless_accuracy,
+            "point_accuracy": replays.point_accuracy,
+            "images_per_second": workload_of(run.config, run.dataset.preprocessing).images_per_second,
             "input": run.dataset.preprocessing.model_dump(mode="json"),
             "options": options.model_dump(mode="json"),
-            "layers": [optical.get(name) or _electronic_entry(run, name) for name in run.config.layers],
-            "classifier": _write_electronics(run, scratch),
-            "alignment": _write_alignment(run.without_noise(), scratch),
+            "rig": run.config.rig and _rig_entry(run.config.rig),
+            "layers": [_layer_entry(run, name, layers.get(name), scratch) for name in run.config.layers],
+            "classifier": {"weights": WEIGHTS, "pooling": run.config.model.pooling, "head": run.config.model.head},
+            "alignment": _write_alignment(replays.flawless, list(layers.values()), scratch),
         }
-        (scratch / "manifest.json").write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+        _write_electronics(replays, scratch / WEIGHTS)
+        if run.config.rig:
+            draw_bench(run.config.rig, [stage.layer.slm for stage in run.optical_stages], demands, scratch / DRAWING)
+        notes = bench_notes(run, added, demands) + accuracy_notes(trained, run, replays)
+        (scratch / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
         (scratch / "bench.txt").write_text("\n".join(notes) + "\n", encoding="utf-8")
         _move_in(scratch, out)
-    return "\n".join([*notes, f"Wrote {out / 'manifest.json'} and the files that it lists."])
+    return "\n".join([*notes, f"Wrote {out / MANIFEST} and the files that it lists."])
 
 
-def _quantised(trained: LoadedRun, options: ExportOptions) -> LoadedRun:
-    panels = {stage.name: stage.layer.slm for stage in trained.optical_stages}
-    if (options.adds_phase or options.phase_sign < 0) and not any(slm.has_phase_response for slm in panels.values()):
-        raise BadInput("--carrier, --flatness and --phase-sign need a layer in phase or complex mode")
-    continuous = {name: slm for name, slm in panels.items() if not (slm.bits or slm.lut or slm.is_binary)}
-    if not continuous and options.bits:
-        raise BadInput("--bits: every layer has its levels already. `optexp evaluate` changes them; export that run")
-    bits, layers = options.bits or DEFAULT_BITS, trained.config.layers
-    changed = {name: layers[name].replace(slm=slm.replace(bits=bits)) for name, slm in continuous.items()}
-    return trained.with_layers(changed) if changed else trained
+def _planned(run: LoadedRun, options: ExportOptions) -> tuple[dict[str, AddedPhase], dict[str, Demands]]:
+    """Every refusal of a layer comes from here, before anything is written."""
+    added, demands = {}, {}
+    for stage in run.optical_stages:
+        with named(stage.name):
+            window = FilterWindow(stage, options)
+            added[stage.name], demands[stage.name] = AddedPhase.of(window), demands_of(window)
+    return added, demands
 
 
-def _optical_entry(run: LoadedRun, layout: PanelLayout, folder: Path) -> dict[str, Any]:
-    stage = layout.stage
-    name, settings, geometry, channels = stage.name, stage.layer, stage.geometry, stage.channels
-    layer = run.model.get_layer(name)
-    filters, frames = layer.fourier_filter(), []
-    count = channels * settings.filters * settings.filters_per_output * len(layout.levels())
-    with progress_bars() as bars:
-        for f, channel, part, codes in bars.track(layout.frames(filters.target), count, description=name):
-            file = f"frames/{name}/filter{f:03d}_channel{channel:03d}_{part}.{layout.options.image_format}"
-            _write_picture(folder / file, codes)
-            frames.append({"file": file, "filter": f, "channel": channel, "part": part})
-    state = {weight.name: np.asarray(weight).tolist() for weight in layer.weights if weight.name != "kernel"}
-    return {
-        "name": name,
-        **settings.model_dump(mode="json", exclude={"bias", "gain", "grid", "weight_domain"}),
-        "channels": channels,
-        "grid": geometry.grid,
-        "gain": float(filters.gain),
-        "bias_mode": settings.bias,
-        "bias": state.get("bias"),
-        "camera_full_scale": state.get("camera_exposure", [None])[0],
-        "input_full_scale": state.get("input_exposure", [None])[0],
-        "input_is_signed": run.input_is_signed[name],
-        "camera_rows": [-row % geometry.rows.grid for row in geometry.rows.samples],
-        "camera_columns": [-column % geometry.columns.grid for column in geometry.columns.samples],
-        "panel": {
-            "resolution_px": layout.resolution,
-            "centre_px": layout.centre,
-            "corner_px": layout.corner,
-            "size_px": layout.size,
-        },
-        "input_pitch_um": layout.input_pitch_um,
-        "frames_per_image": stage.layout.frames_per_image,
-        "levels": layout.levels(),
-        "frames": frames,
-        "extra_hardware": stage.layout.extra_hardware(run.input_is_signed[name]),
+def _rig_entry(rig: Rig) -> dict[str, Any]:
+    entry = rig.model_dump(mode="json")
+    entry["input"]["axis_px"] = Raster.of_input(rig).axis_px
+    entry["camera"] |= {"axis_px": Raster.of_camera(rig).axis_px, "sample_px": rig.camera_sample_px}
+    return entry | {"drawing": DRAWING}
+
+
+def _layer_entry(run: LoadedRun, name: str, optical: ExportedLayer | None, folder: Path) -> dict[str, Any]:
+    layer = run.config.layers[name]
+    if optical:
+        entry = optical.entry(folder)
+    else:
+        entry = {"type": "electronic", **layer.model_dump(mode="json", include=set(Convolution.model_fields))}
+    electronics = {
+        "activation": layer.optics.activation,
+        "pool": layer.pool,
+        "norm": layer.norm,
+        "norm_epsilon": None if layer.norm == "none" else run.model.get_layer(f"{name}_norm").epsilon,
+        "rectifier": "relu" if layer.rectifies else "none",
     }
+    return {"name": name} | entry | electronics
 
 
-def _electronic_entry(run: LoadedRun, name: str) -> dict[str, Any]:
-    shape = {"filters", "kernel_size", "strides", "padding", "activation"}
-    return {"name": name, "type": "electronic", **run.config.layers[name].model_dump(mode="json", include=shape)}
-
-
-def _write_electronics(run: LoadedRun, folder: Path) -> dict[str, Any]:
+def _write_electronics(replays: Replays, path: Path) -> None:
+    run = replays.on_device
     optical = {stage.name for stage in run.optical_stages}
     weights: dict[str, Any] = {
         f"{layer.name}/{weight.name}": np.asarray(weight)
@@ -120,40 +109,31 @@ def _write_electronics(run: LoadedRun, folder: Path) -> dict[str, Any]:
         if layer.name not in optical
         for weight in layer.weights
     }
-    np.savez(folder / "weights.npz", **weights)
-    return {"weights": "weights.npz", "pooling": run.config.model.pooling}
+    for norm in norms(replays.point) if replays.point else ():
+        weights[f"{norm.name}/point_mean"] = np.asarray(norm.moving_mean)
+        weights[f"{norm.name}/point_variance"] = np.asarray(norm.moving_variance)
+    np.savez(path, **weights)
 
 
-def _write_alignment(run: LoadedRun, folder: Path) -> list[dict[str, Any]]:
-    """Inputs, and what a noise-free camera sees of them: upside down, as behind two lenses."""
-    light, entries = run.light(run.dataset.validation.images[:ALIGNMENT_IMAGES]), []
-    for stage in run.optical_stages:
-        inputs = light[stage.name][0]
-        for number, cameras in enumerate(run.camera_frames(stage.name, inputs)[:, :, ::-1, ::-1]):
-            place = f"alignment/{stage.name}/image{number}"
-            for stem, planes in (("input_channel", inputs[number]), ("camera_filter", cameras[0])):
-                for index, plane in enumerate(np.moveaxis(_as_grey(planes), 2, 0)):
-                    _write_picture(folder / place / f"{stem}{index:03d}.png", plane)
-            np.savez(folder / place / "values.npz", input=inputs[number], camera=cameras)
-            entries.append({"layer": stage.name, "image": number, "folder": place})
-    return entries
-
-
-def _as_grey(planes: np.ndarray) -> np.ndarray:
-    """One scale for all the planes. Signed light has its zero at mid-grey."""
-    shares = planes / (np.abs(planes).max() or 1)
-    return np.round(255 * (shares / 2 + 0.5 if shares.min() < 0 else shares)).astype(np.uint8)
-
-
-def _write_picture(path: Path, codes: np.ndarray) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(cv2.imencode(path.suffix, codes)[1].tobytes())
+def _write_alignment(flawless: LoadedRun, layers: list[ExportedLayer], folder: Path) -> list[dict[str, Any]]:
+    light = flawless.light(flawless.dataset.validation.images[:ALIGNMENT_IMAGES])
+    return [
+        {"layer": layer.stage.name, "image": number, "folder": place}
+        for layer in layers
+        for number, place in enumerate(layer.write_alignment(*light[layer.stage.name], folder))
+    ]
 
 
 def _move_in(scratch: Path, out: Path) -> None:
     """The old manifest goes first and the new one comes last, so that a manifest never lists missing frames."""
-    (out / "manifest.json").unlink(missing_ok=True)
-    for entry in sorted(scratch.iterdir(), key=lambda entry: entry.name == "manifest.json"):
+    if _names_drawing(out / MANIFEST):  # it would show another export's rig
+        (out / DRAWING).unlink(missing_ok=True)
+    (out / MANIFEST).unlink(missing_ok=True)
+    for entry in sorted(scratch.iterdir(), key=lambda entry: entry.name == MANIFEST):
         if (out / entry.name).is_dir():
             shutil.rmtree(out / entry.name)
         entry.replace(out / entry.name)
+
+
+def _names_drawing(manifest: Path) -> bool:
+    return manifest.is_file() and json.dumps(DRAWING).encode() in manifest.read_bytes()

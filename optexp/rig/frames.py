@@ -1,138 +1,156 @@
-"""One layer's filters as the grey codes to send to the panel."""
+"""One layer's filters as the grey codes to send to the panel, and what those codes then do to the light."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from keras import ops
 
-from optexp.data.pictures import read_picture
-from optexp.experiment.schema import Stage
-from optexp.numerics.arrays import constant
+from optexp.layers.optical import Conv2DOptical
+from optexp.numerics.arrays import Tensor, constant
 from optexp.optics import slm as panel
-from optexp.optics.geometry import size_text
-from optexp.rig.export_options import ExportOptions
-from optexp.support.errors import BadInput
+from optexp.optics.bench_errors import disturbed_transmission, on_device
+from optexp.optics.settings import Noise
+from optexp.rig.added_phase import AddedPhase
+from optexp.rig.codes import CodeTable, code_tables, frame_bits
+from optexp.rig.frame_files import code_type, write_frame
+from optexp.rig.rewrapping import rewrapped_levels
+from optexp.rig.trained_filter import TrainedFilter
+from optexp.support.console import progress_bars
 
-DEFAULT_RESOLUTION_PX = (1920, 1080)
+PIXELS_AT_ONCE = 2**21
+ERRORS_OF_THE_CODES = ("crosstalk_error", "phase_gain_error")  # they depend on where the phase wraps
+
+# For each part of the filter, the level of each (row, column, frame). Zero frequency comes first.
+Levels = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class PanelLayout:
-    """Where a layer's filter lies on the panel. Pairs are (x, y), as on a datasheet."""
+class WrittenFilter:
+    """A layer's frames. Where they are not what the layer itself models, the responses are gain·T of their codes."""
 
-    stage: Stage
-    options: ExportOptions
+    files: list[dict[str, Any]]
+    gain: complex
+    response: np.ndarray | None = None
+    response_on_device: np.ndarray | None = None
 
-    def __post_init__(self) -> None:
-        corners = zip(self.corner, self.size, self.resolution, strict=True)
-        if any(start < 0 or start + size > panel_size for start, size, panel_size in corners):
-            raise BadInput(
-                f"{self.stage.name}'s filter takes {size_text(self.size)} panel pixels, and does not fit on a "
-                f"{size_text(self.resolution)} panel about pixel {self.centre}: change --resolution or --centre"
+
+class FilterFrames:
+    """The frames of a layer whose panel has levels."""
+
+    def __init__(self, layer: Conv2DOptical, added: AddedPhase) -> None:
+        self.layer, self.added, self.window = layer, added, added.window
+        self.slm, self.filter = self.window.slm, TrainedFilter.of(layer)
+        self.tables: dict[str, CodeTable] = code_tables(self.slm, self.window.options.phase_sign)
+        self.shape = self.filter.shape
+
+    def write(self, folder: Path) -> WrittenFilter:
+        """Write them under `frames/`."""
+        files, decoded = [], []
+        noise = Noise(**{name: getattr(self.layer.active_optics.noise, name) for name in ERRORS_OF_THE_CODES})
+        is_as_modelled = not (self._moves_wraps or any(table.is_rounded for table in self.tables.values()))
+        with progress_bars() as bars:
+            task = bars.add_task(self.layer.name, total=self.shape[2] * self.shape[3] * len(self.tables))
+            for frames in self._batches():
+                levels = self._levels(frames)
+                for entry in self._write_batch(folder, frames, levels):
+                    files.append(entry)
+                    bars.advance(task)
+                if not is_as_modelled:
+                    decoded.append([self._transmission(levels, each) for each in dict.fromkeys([Noise(), noise])])
+        gain = self.filter.gain
+        if is_as_modelled:
+            return WrittenFilter(files, gain)
+        shown = np.concatenate(decoded, axis=3).reshape(-1, *self.shape)
+        trained = self.filter.shown()
+        # The laser makes up for light that the codes lose, and the reference beam follows their piston.
+        overlap = complex(np.vdot(trained, shown[0]))
+        matched_gain = gain * float(np.vdot(trained, trained).real) / overlap if overlap else gain
+        return WrittenFilter(files, matched_gain, matched_gain * shown[0], matched_gain * shown[-1])
+
+    @property
+    def _moves_wraps(self) -> bool:
+        return self.slm.has_phase_response and (self.window.options.phase_sign < 0 or not self.added.is_empty)
+
+    def _batches(self) -> list[range]:
+        count = self.shape[2] * self.shape[3]
+        size = max(PIXELS_AT_ONCE // (self.window.size_px[0] * self.window.size_px[1]), 1)
+        return [range(start, min(start + size, count)) for start in range(0, count, size)]
+
+    def _in_cells(self, values: Tensor, frames: range) -> np.ndarray:
+        """Some frames of (row, column, filter, channel) values, with a value for each cell."""
+        chosen = ops.reshape(values, (*self.shape[:2], -1))[:, :, frames.start : frames.stop]
+        centred = np.fft.fftshift(ops.convert_to_numpy(chosen), (0, 1))
+        return np.fft.ifftshift(_enlarged(centred, self.slm.macro_pixel // self.added.cell_px), (0, 1))
+
+    def _levels(self, frames: range) -> Levels:
+        levels = {part: self._in_cells(values, frames) for part, values in self.filter.levels.items()}
+        levels_rad = self.tables["phase"].phase_rad if self._moves_wraps else None
+        if levels_rad is not None:
+            start_rad, wanted_rad = (
+                self._in_cells(drive.phase_rad, frames) + self._added_rad
+                for drive in (self.filter.levelled, self.filter.drive)
             )
-        if self.options.image_format == "bmp" and self.code_type != np.uint8:
-            raise BadInput(f"{self.stage.name}'s grey codes have more than the 8 bits of a BMP: use --format png")
-        if self.options.wavelength_nm and not self.pitch_um:
-            raise BadInput(f"{self.stage.name}'s panel has no pitch: give --pitch-um")
-
-    @property
-    def resolution(self) -> tuple[int, int]:
-        return self.options.resolution or self.stage.layer.slm.resolution_px or DEFAULT_RESOLUTION_PX
-
-    @property
-    def pitch_um(self) -> float | None:
-        return self.options.pitch_um or self.stage.layer.slm.pitch_um
-
-    @property
-    def centre(self) -> tuple[int, int]:
-        return self.options.centre or (self.resolution[0] // 2, self.resolution[1] // 2)
-
-    @property
-    def size(self) -> tuple[int, ...]:
-        return tuple(side * self.stage.layer.slm.macro_pixel for side in self.stage.geometry.grid[::-1])
-
-    @property
-    def flips(self) -> tuple[bool, bool]:
-        return self.options.flip in ("horizontal", "both"), self.options.flip in ("vertical", "both")
-
-    @property
-    def corner(self) -> tuple[int, ...]:
-        macro_pixel = self.stage.layer.slm.macro_pixel
-        sides = zip(self.centre, self.stage.geometry.grid[::-1], self.flips, strict=True)
-        return tuple(at - (side - flipped) // 2 * macro_pixel - macro_pixel // 2 for at, side, flipped in sides)
-
-    @property
-    def window(self) -> tuple[slice, ...]:
-        return tuple(slice(start, start + size) for start, size in zip(self.corner, self.size, strict=True))[::-1]
-
-    @property
-    def code_type(self) -> type:
-        slm = self.stage.layer.slm
-        top = max(slm.lut.grey) if slm.lut else 2 ** (slm.bits or 1) - 1
-        return np.uint8 if top < 256 else np.uint16
-
-    @property
-    def input_pitch_um(self) -> list[float] | None:
-        """λf/(P·Δ), where Δ is a filter pixel."""
-        wavelength_nm, focal_length_mm = self.options.wavelength_nm, self.options.focal_length_mm
-        if not (wavelength_nm and focal_length_mm and self.pitch_um):
-            return None
-        return [wavelength_nm * focal_length_mm / (size * self.pitch_um) for size in self.size]
-
-    def frames(self, target: panel.Drive) -> Iterator[tuple[int, int, str, np.ndarray]]:
-        """(filter, channel, part, codes). Outside the filter, a panel rests at its darkest or its first level."""
-        slm = self.stage.layer.slm
-        for part, values in (("amplitude", target.amplitude), ("phase", target.phase_rad)):
-            if values is None:
-                continue
-            resting = panel.phase_levels(slm).grey[0] if part == "phase" else int(panel.amplitude_level(0.0, slm))
-            frame = np.full(self.resolution[::-1], resting, self.code_type)
-            for f, planes in enumerate(np.moveaxis(ops.convert_to_numpy(values), (2, 3), (0, 1))):
-                spread = self._spread(planes)
-                codes = self._phase_codes(spread) if part == "phase" else panel.amplitude_level(constant(spread), slm)
-                for channel, plane in enumerate(ops.convert_to_numpy(codes)):
-                    frame[self.window] = plane
-                    yield f, channel, part, frame
-
-    def levels(self) -> dict[str, Any]:
-        """What each grey code does to the light."""
-        slm, table = self.stage.layer.slm, {}
-        if slm.modulation.amplitude:
-            codes = np.arange(2 ** (slm.bits or 1))
-            table["amplitude"] = {"code": codes.tolist(), "amplitude": panel.amplitude_of_level(codes, slm).tolist()}
-        if slm.has_phase_response:
-            grey, phase_rad, amplitude, _ = panel.phase_levels(slm)
-            table["phase"] = {"code": grey.tolist(), "phase_rad": phase_rad.tolist(), "amplitude": amplitude.tolist()}
-        return table
-
-    def _spread(self, planes: np.ndarray) -> np.ndarray:
-        flipped = np.flip(np.fft.fftshift(planes, axes=(1, 2)), tuple(2 - n for n in (0, 1) if self.flips[n]))
-        macro_pixel = self.stage.layer.slm.macro_pixel
-        return flipped.repeat(macro_pixel, axis=1).repeat(macro_pixel, axis=2)
-
-    def _phase_codes(self, phase_rad: np.ndarray) -> np.ndarray:
-        slm = self.stage.layer.slm
-        levels = panel.phase_levels(slm)
-        level = panel.phase_level(constant(self.options.phase_sign * phase_rad), slm)
-        if self.options.adds_phase:  # to the filter as it was trained, which is the quantised one
-            total_rad = levels.phase_rad[level] + self._added_phase_rad
-            level = panel.phase_level(constant(np.angle(np.exp(1j * total_rad))), slm)
-        return levels.grey[level]
+            sigma_px = self.slm.crosstalk_px / self.added.cell_px
+            levels["phase"] = rewrapped_levels(start_rad, wanted_rad, levels_rad, sigma_px)
+        return levels
 
     @cached_property
-    def _added_phase_rad(self) -> np.ndarray:
-        y, x = np.ogrid[self.window]
-        carrier_x, carrier_y = self.options.carrier or (0.0, 0.0)
-        turns = carrier_x * (x - self.centre[0]) + carrier_y * (y - self.centre[1])
-        if self.options.flatness and self.options.flatness_2pi:
-            flatness = read_picture(self.options.flatness)
-            if flatness.shape != (*self.resolution[::-1], 1):
-                raise BadInput(
-                    f"{self.options.flatness} should be a grey bitmap of {size_text(self.resolution)} pixels"
-                )
-            turns = turns + flatness[..., 0][self.window] / self.options.flatness_2pi
-        return 2 * math.pi * turns
+    def _added_rad(self) -> np.ndarray:
+        """With the piston that lays the trained stroke over that of a panel whose phase runs the other way."""
+        trained_rad = panel.phase_levels(self.slm).phase_rad
+        piston_rad = (self.window.options.phase_sign * trained_rad).min() - trained_rad.min()
+        cell_px = self.added.cell_px
+        added_rad = np.angle(np.exp(1j * self.added.total_rad()[::cell_px, ::cell_px]))
+        return np.fft.ifftshift(piston_rad + added_rad)[:, :, None].astype(np.float32)
+
+    def _write_batch(self, folder: Path, frames: range, levels: Levels) -> Iterator[dict[str, Any]]:
+        """Outside the filter, a panel rests at its darkest or its first level."""
+        bits, suffix = frame_bits(self.slm), self.window.options.image_format
+        for part, table in self.tables.items():
+            resting = table.code[np.abs(table.amplitude).argmin() if part == "amplitude" else 0]
+            frame = np.full(self.window.resolution_px[::-1], resting, code_type(bits))
+            for number, plane in zip(frames, np.moveaxis(levels[part], 2, 0), strict=True):
+                self.window.within(frame)[:] = _enlarged(np.fft.fftshift(table.code[plane]), self.added.cell_px)
+                numbers = self._numbers(number)
+                stem = "_".join(f"{name}{value:03d}" for name, value in numbers.items())
+                file = f"frames/{self.layer.name}/{stem}_{part}.{suffix}"
+                write_frame(folder / file, frame, bits)
+                yield {"file": file, **numbers, "part": part}
+
+    def _numbers(self, frame: int) -> dict[str, int]:
+        if self.layer.optics.is_tiled:
+            return {"hologram": frame}
+        filter_number, channel = divmod(frame, self.shape[3])
+        return {"filter": filter_number, "channel": channel}
+
+    def _transmission(self, levels: Levels, noise: Noise) -> np.ndarray:
+        """T of the codes, on filter pixels, as (row, column, frame)."""
+        amplitude, phase_rad = 1.0, None
+        for part, table in self.tables.items():
+            amplitude = amplitude * table.amplitude[levels[part]][..., None]
+            if table.phase_rad is not None:
+                phase_rad = constant(table.phase_rad[levels[part]][..., None])
+        in_cells = self.slm.replace(macro_pixel=self.added.cell_px)
+        device = self.layer.selected_device()
+        optics = self.layer.optics.replace(slm=in_cells, noise=noise)
+        drive = on_device(panel.Drive(constant(amplitude), phase_rad), optics, device)
+        shown = disturbed_transmission(drive, in_cells, noise, device, device).numpy()[..., 0]
+        if self.added.is_empty:
+            return shown
+        shown = np.moveaxis(np.fft.fftshift(shown, (0, 1)), 2, 0)
+        if self.added.flatness_rad is not None:
+            shown = shown * np.exp(-1j * self.added.flatness_rad).astype(np.complex64)
+        down, across = self._to_filter_pixels
+        return np.fft.ifftshift(np.moveaxis(down @ shown @ across.T, 0, 2), (0, 1))
+
+    @cached_property
+    def _to_filter_pixels(self) -> list[np.ndarray]:
+        return [self.added.to_filter_pixels(axis).astype(np.complex64) for axis in (0, 1)]
+
+
+def _enlarged(values: np.ndarray, side: int) -> np.ndarray:
+    return values.repeat(side, axis=0).repeat(side, axis=1)

@@ -1,0 +1,119 @@
+"""The export of a tiled layer: its input frames, its dark frames, and whole camera frames."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from keras import ops
+from scipy import signal
+
+from optexp.layers.hologram import HologramConv2D
+from optexp.numerics.arrays import BATCH_LAST, constant
+from optexp.optics.holograms.panel import nominal_transmission
+from optexp.optics.layouts import TiledLayout
+from optexp.optics.pixels import response_matrix
+from optexp.rig.exported_layer import ExportedLayer, as_grey
+from optexp.rig.frame_files import write_frame
+from optexp.rig.rasters import Raster, stop_places
+
+
+class TiledExport(ExportedLayer):
+    """Intensities are in units of the input panel's brightest, as a clear filter would image it."""
+
+    @property
+    def layout(self) -> TiledLayout:
+        return cast(TiledLayout, self.stage.layout)
+
+    @property
+    def _flawless(self) -> HologramConv2D:
+        return self.replays.flawless.model.get_layer(self.stage.name)
+
+    def _own_entry(self, folder: Path) -> dict[str, Any]:
+        layout, camera = self.layout, Raster.of_camera(self.rig)
+        channels, references = np.split(layout.tile_corners, [layout.channels])
+        dark_file = f"frames/{self.stage.name}/input_dark"
+        dark_file += self.write_input_frame(folder / dark_file, self._levels(self._no_channels)).suffix
+        exposure = self.state("camera_exposure")
+        own_inputs = {
+            "reference_corners_px": [Raster.of_input(self.rig).corner_px(row, column) for row, column in references],
+            "dark": dark_file,
+        }
+        return {
+            "holograms": layout.holograms,
+            "camera_full_scale": exposure and exposure[0] / abs(self.written.gain) ** 2,
+            "input_full_scales": self.state("input_full_scales"),
+            "output_scales": [scale * abs(self.written.gain) for scale in self.state("output_scales")],
+            "input_frames": self.input_entry(channels) | own_inputs,
+            "camera_windows": [
+                {"hologram": number // layout.filters_per_frame} | camera.window_px(*layout.window(number))
+                for number in range(layout.filters)
+            ],
+        }
+
+    def write_alignment(self, inputs: np.ndarray, outputs: np.ndarray, folder: Path) -> list[str]:
+        run, name = self.replays.flawless, self.stage.name
+        inputs = inputs[:1] if self.rig.input.binary else inputs  # each bit plane has camera frames of its own
+        shown, windows = run.shown_input(name, inputs), run.camera_frames(name, inputs)
+        dark_windows = ops.convert_to_numpy(self._flawless.dark_frame())
+        planes = self._flawless.correlator().shown_channels(ops.transpose(constant(inputs), BATCH_LAST))
+        white, places = float(windows.max()), [self.alignment_folder(f"image{number}") for number in range(len(inputs))]
+        dark = folder / self.alignment_folder("dark")
+        exposures = {dark / "camera": (self._levels(self._no_channels), dark_windows)}
+        for number, place in enumerate(places):
+            for plane, (_, channels) in enumerate(planes):
+                levels = self._levels(ops.convert_to_numpy(channels[..., number]))
+                suffix = f"_bit{plane}" if self.rig.input.binary else ""
+                self.write_input_frame(folder / place / f"input{suffix}", levels)
+                exposures[folder / place / f"camera{suffix}"] = (levels, windows[number, plane])
+            self._save_values(folder / place, windows[number], white, input=shown[number], output=outputs[number])
+        self._save_values(dark, dark_windows[None], white)
+        for hologram, response in enumerate(self._responses()):
+            for stem, (levels, in_windows) in exposures.items():
+                picture = as_grey(self._intensity(hologram, response, levels, in_windows), white)
+                camera = Raster.of_camera(self.rig)
+                write_frame(Path(f"{stem}_hologram{hologram:03d}.png"), camera.frame(*camera.places(), picture))
+        return places
+
+    def _save_values(self, folder: Path, windows: np.ndarray, white: float, **others: Any) -> None:
+        """The simulated layer has the frames' gain in its holograms, and the bench has it in `output_scales`."""
+        folder.mkdir(parents=True, exist_ok=True)
+        power_gain = abs(self.written.gain) ** 2
+        upside_down = windows[:, ::-1, ::-1]
+        np.savez(folder / "values.npz", camera=upside_down / power_gain, camera_white=white / power_gain, **others)
+
+    @property
+    def _no_channels(self) -> np.ndarray:
+        return np.zeros((*self.layout.image_size, self.layout.channels))
+
+    def _levels(self, channels: np.ndarray) -> np.ndarray:
+        """Within the field stop, for (row, column, channel) shares of full scale."""
+        layout, (height, width) = self.layout, self.layout.image_size
+        first_place = [places[0] for places in stop_places(layout)]
+        shares = np.zeros(layout.input_samples)
+        for tile, (top, left) in enumerate(layout.tile_corners - first_place):
+            shares[top : top + height, left : left + width] = channels[..., tile] if tile < layout.channels else 1
+        return np.round(shares * (len(self.input_codes) - 1)).astype(int)
+
+    def _responses(self) -> Iterator[np.ndarray]:
+        """Each hologram's impulse response, on every lag from the input to the camera."""
+        layout, layer = self.layout, self._flawless
+        sides = zip(Raster.of_camera(self.rig).places(), stop_places(layout), strict=True)
+        lags = [np.arange(-seen[-1] - lit[-1], -seen[0] - lit[0] + 1) for seen, lit in sides]
+        down, across = (
+            response_matrix(each, grid, period, layout.camera_share).astype(np.complex64)
+            for each, grid, period in zip(lags, layout.filter_grid, layout.period_px, strict=True)
+        )
+        for hologram in ops.unstack(ops.convert_to_tensor(layer.holograms)):
+            yield down @ nominal_transmission(hologram, layer.optics.slm).numpy()[..., 0, 0] @ across.T
+
+    def _intensity(self, hologram: int, response: np.ndarray, levels: np.ndarray, windows: np.ndarray) -> np.ndarray:
+        """At each of the camera's places. Outside the windows, the field is taken to be even over what is read."""
+        leak = self.rig.input.leak
+        field = (leak + (1 - leak) * levels / (len(self.input_codes) - 1)).astype(np.float32)
+        intensity = np.square(np.abs(signal.fftconvolve(response, field, "valid")))[::-1, ::-1]
+        all_rows, all_columns = Raster.of_camera(self.rig).places()
+        for number in self.layout.filters_in(hologram):
+            rows, columns = self.layout.window(number)
+            intensity[np.ix_(rows - all_rows[0], columns - all_columns[0])] = windows[..., number]
+        return intensity

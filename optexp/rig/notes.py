@@ -10,6 +10,7 @@ from optexp.rig.demands import Demands, mm_text
 from optexp.rig.hardware import is_continuous
 from optexp.rig.replays import Replays, has_noise
 from optexp.runs.loaded import LoadedRun
+from optexp.support.text import counted
 
 
 def bench_notes(run: LoadedRun, added: Mapping[str, AddedPhase], demands: Mapping[str, Demands]) -> list[str]:
@@ -29,7 +30,7 @@ def bench_notes(run: LoadedRun, added: Mapping[str, AddedPhase], demands: Mappin
     work = workload_of(run.config, run.dataset.preprocessing)
     rate = work.images_per_second
     speed = f"{rate:.3g} images per second" if rate else "--frame-rate-hz gives images per second"
-    return [*lines, f"In all, {work.frames_per_image} frames per image: {speed}."]
+    return [*lines, f"In all, {counted(work.frames_per_image, 'frame')} per image: {speed}."]
 
 
 def accuracy_notes(trained: LoadedRun, run: LoadedRun, replays: Replays) -> list[str]:
@@ -51,8 +52,8 @@ def accuracy_notes(trained: LoadedRun, run: LoadedRun, replays: Replays) -> list
 def _layer_notes(added: AddedPhase, demands: Demands) -> list[str]:
     window = added.window
     lines = [
-        f"{window.stage.layout.frames_per_image} frames per image; the filter takes {size_text(window.size_px)} "
-        f"pixels of a {size_text(window.resolution_px)} panel, in {frame_bits(window.slm)}-bit codes."
+        f"{counted(window.stage.layout.frames_per_image, 'frame')} per image; the filter takes "
+        f"{size_text(window.size_px)} pixels of a {size_text(window.resolution_px)} panel, in {frame_bits(window.slm)}-bit codes."
     ]
     if demands.aperture_mm:
         lines.append(f"put an aperture of {mm_text(demands.aperture_mm)} round the filter.")

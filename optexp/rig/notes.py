@@ -53,7 +53,8 @@ def _layer_notes(added: AddedPhase, demands: Demands) -> list[str]:
     window = added.window
     lines = [
         f"{counted(window.stage.layout.frames_per_image, 'frame')} per image; the filter takes "
-        f"{size_text(window.size_px)} pixels of a {size_text(window.resolution_px)} panel, in {frame_bits(window.slm)}-bit codes."
+        f"{size_text(window.size_px)} pixels of a {size_text(window.resolution_px)} panel, "
+        f"in {frame_bits(window.slm)}-bit codes."
     ]
     if demands.aperture_mm:
         lines.append(f"put an aperture of {mm_text(demands.aperture_mm)} round the filter.")

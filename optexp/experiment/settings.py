@@ -55,7 +55,9 @@ class Layer(Electronics, Optics, Convolution):
     def optics(self) -> Optics:
         """The light path alone. A ReLU is electronic, so it waits for the norm where one follows."""
         optics = Optics(**{name: getattr(self, name) for name in Optics.model_fields})
-        relu_comes_later = self.activation == "relu" and self.rectifies and not self.differential
+        relu_comes_later = (
+            self.activation == "relu" and self.norm != "none" and self.rectifies and not self.differential
+        )
         return optics.replace(activation="real") if relu_comes_later else optics
 
     def acts_like(self, other: Self) -> bool:

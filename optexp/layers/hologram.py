@@ -75,11 +75,13 @@ class HologramConv2D(Conv2DOptical):
         bias = None if self.bias is None else self.bias.numpy()
         wanted = wanted_taps(layout, self.kernel.numpy(), bias, amplitudes)
         fitter, steps = HologramFitter(layout, wanted, self.seed), layout.holograms * self.optics.hologram.steps
-        done = iter(range(1, steps + 1))
+        done = 0
 
         def on_step() -> None:
+            nonlocal done
+            done += 1
             if on_progress:
-                on_progress(f"fitting {self.name}'s holograms", next(done), steps)
+                on_progress(f"fitting {self.name}'s holograms", done, steps)
 
         fits = [fitter.fit(number, on_step) for number in range(layout.holograms)]
         scales = np.repeat([fitted.scale for fitted in fits], layout.filters_per_frame)[: layout.filters]

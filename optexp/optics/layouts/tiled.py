@@ -155,7 +155,7 @@ class TiledLayout(Layout):
         return (
             f"{size_text(self.tiling.tiles)} tiles ({self.reference_tiles} of them references) behind a field stop of "
             f"{size_text(self.input_samples)} samples, P={self.rig_period_px:.1f} in an aperture of "
-            f"{self.rig.period_mm:.3g} mm, {self.holograms} holograms "
+            f"{self.rig.period_mm:.3g} mm, holograms: {self.holograms} "
             f"of {self.filters_per_frame} filters, fill {self.fill:.2f}"
         )
 

@@ -34,9 +34,10 @@ def users_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_train_example_composes(example):
     overrides, for_launcher = split_launcher([word for word in shlex.split(example, comments=True) if "=" in word])
+    overrides = [text for text in overrides if not text.startswith(("name=", "start="))]
     composer = Composer(Path("my_conf") if "--config-dir" in example else None)
     Launcher(for_launcher, None)
-    assert all(composer.compose(edits).stages((28, 28, 1)) for edits in composer.expand(overrides))
+    assert all(composer.compose(edits).features((28, 28, 1)) for edits in composer.expand(overrides))
 
 
 def test_the_study_example_is_valid():
@@ -46,8 +47,10 @@ def test_the_study_example_is_valid():
 
 def test_the_python_example_runs():
     names = {}
-    exec(block("python.md", "python"), names)
+    for example in re.findall("```python\n(.*?)```", PAGES["python.md"], re.DOTALL)[:2]:
+        exec(example, names)
     assert names["probabilities"].shape == (64, 10)
+    assert names["on_rig"](names["images"]).shape == (64, 26, 26, 4)
 
 
 def test_the_settings_page_is_current():

@@ -88,7 +88,8 @@ class Config(Settings):
         size, channels, stages = image_shape[:2], image_shape[2], []
         for name, layer in self.layers.items():
             with named(name):
-                stage = Stage(name, layer, layout_of(layer.optics, layer, size, channels, self.rig))
+                rig = self.rig if layer.is_optical else None
+                stage = Stage(name, layer, layout_of(layer.optics, layer, size, channels, rig))
                 size, channels = _pooled(stage.geometry.output, layer.pool, f"{name}.pool"), layer.filters
             stages.append(stage)
         _pooled(size, self.model.pooling, "model.pooling")

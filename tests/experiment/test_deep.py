@@ -155,3 +155,9 @@ def test_a_stored_panel_that_makes_light_still_evaluates():
     noisy = compose("optical.noise.photons=100", config)
     require_buildable(noisy, dataset, known=config)
     assert len(device_accuracies(on_hardware(model, config, noisy, dataset), noisy, dataset)) == 1
+
+
+def test_a_digital_layer_needs_no_panel_on_a_rig():
+    config = compose("layer1=digital layer2=one_panel")
+    require_trainable(config, untrained(FEW)[2])
+    assert compose("layers=digital", config).rig is None

@@ -53,7 +53,7 @@ TILED = (
 )
 
 
-def assert_tiled_export_holds(run, out, tolerance=0.03, **options):
+def assert_tiled_export_holds(run, out, **options):
     """By the manual's recipe, with continuous optics for a bench. Gives the layer's expected output."""
     manifest, _ = export(run, out, **options)
     layer, camera = manifest["layers"][1], manifest["rig"]["camera"]
@@ -75,7 +75,7 @@ def assert_tiled_export_holds(run, out, tolerance=0.03, **options):
         MANUAL.read_window(np.subtract(*frames[window["hologram"]]), window, camera)
         for window in layer["camera_windows"]
     ]
-    assert relative_rms(np.stack(seen, 2), (values["camera"][0] - dark)[::-1, ::-1]) < tolerance
+    assert relative_rms(np.stack(seen, 2), (values["camera"][0] - dark)[::-1, ::-1]) < 0.03
     picture = MANUAL.read_codes(folder / f"image0/camera{suffix}_hologram000.png") / 255
     between_windows = np.ix_(*rig.read_px)
     assert (
@@ -84,7 +84,7 @@ def assert_tiled_export_holds(run, out, tolerance=0.03, **options):
     )
     output = MANUAL.on_the_rig(expose, out, manifest, layer, values["input"][None])[0]
     signal = values["output"] - layer["bias"]
-    assert relative_rms(output - layer["bias"], signal) < tolerance
+    assert relative_rms(output - layer["bias"], signal) < 0.03
     images = run.dataset.validation.images[:2]
     own = run.model(run.dataset.preprocessing.amplitudes(images)).numpy()
     assert MANUAL.replay(out, images, expose=expose) == pytest.approx(own, abs=0.01)
@@ -107,5 +107,5 @@ def test_a_tiled_layer(tmp_path):
 def test_bit_planes_through_a_hologram_that_was_fitted_without_levels(tmp_path):
     panel = "layer2/slm=real layer2.slm.pitch_um=8 layer2.filters=2 layer2.hologram.fill=0.5 layer1.slm.input_bits=1"
     run = untrained(f"{TILED} {panel} rig.input.binary=true rig.input.bits=3", base="")
-    assert_tiled_export_holds(run, tmp_path, tolerance=0.05, bits=5)
+    assert_tiled_export_holds(run, tmp_path, bits=5)
     assert set(np.unique(MANUAL.read_codes(tmp_path / "alignment/layer2/image0/input_bit0.png"))) == {0, 255}

@@ -136,6 +136,12 @@ class TiledLayout(Layout):
         return (self.optics.slm.input_bits or 1) if self.rig.input.binary else 1
 
     @property
+    def intensity_window(self) -> float:
+        """Bit planes are so rough that the field's slopes count beside the reference too."""
+        is_rough = self.rig.input.binary and self.optics.pixels == "square"
+        return self.camera_share if is_rough else super().intensity_window
+
+    @property
     def frames_per_image(self) -> int:
         return self.holograms * self.input_frames
 

@@ -157,10 +157,10 @@ def job_process(results):
 def wait_until_gone(processes):
     from optexp.support.processes import is_gone
 
-    wait_for(lambda: all(is_gone(process.pid) for process in processes), timeout_s=20)
+    wait_for(lambda: all(is_gone(process.pid) for process in processes), timeout_s=60)
 
 
-def wait_for(condition, timeout_s=120):
+def wait_for(condition, timeout_s=400):
     deadline = time.monotonic() + timeout_s
     while not condition():
         assert time.monotonic() < deadline

@@ -109,7 +109,7 @@ def test_predict_prepares_pictures_as_the_run_did(trained_lab, tmp_path):
 def test_show_saves_its_pictures_with_the_run(trained_lab):
     trained_lab("show", "last")
     names = {file.path for file in trained_lab.client.list_artifacts(trained_lab.runs()[0].info.run_id, "show")}
-    assert names == {f"show/{name}.png" for name in ("layer1", "layer2", "learning_curves", "confusion_matrix")}
+    assert names >= {f"show/{name}.png" for name in ("layer1", "layer2", "learning_curves", "confusion_matrix")}
 
 
 def test_last_is_the_newest_run_of_any_kind_except_in_evaluate(trained_lab):

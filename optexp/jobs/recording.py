@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 LOOK_S = 0.25
 MOST_UNLOGGED_STEPS = 500
 
+_ONE_WRITER = threading.Lock()  # after Ctrl-C, the command catches up while `keep_up` may still be waiting
+
 
 class Recording:
     """Follows one job's folder, and keeps its run up to date. A call that fails can be made again."""
@@ -112,7 +114,8 @@ def catch_up(recordings: Sequence[Recording]) -> None:
     refusal = None
     for recording in recordings:
         try:
-            recording.update()
+            with _ONE_WRITER:
+                recording.update()
         except OSError as error:
             if isinstance(error, StoreError) and error.may_pass:
                 raise

@@ -60,7 +60,7 @@ class Runner:
         tracking = self.store.tracking
         try:
             # A SQLite file can only be locked for a while; a server that never answers may be a slip of the keys.
-            patiently(tracking.ensure_experiment) if tracking.file else tracking.ensure_experiment()
+            patiently(tracking.ensure_experiment, may_wait=tracking.file is not None)
         except StoreError:
             if is_needed:
                 raise
@@ -153,7 +153,7 @@ class Runner:
         for recording in recordings:
             recording.outcome = recording.folder.outcome()
         try:
-            patiently(partial(catch_up, recordings)) if may_wait else catch_up(recordings)
+            patiently(partial(catch_up, recordings), may_wait)
         except OSError as error:
             self._left_unlogged = True
             note(f"The runs are kept in {sweep}, and the next command that can will log them: {error}")

@@ -20,14 +20,14 @@ class StoreError(OSError):
         self.may_pass = may_pass
 
 
-def patiently(ask: Callable[[], Answer]) -> Answer:
+def patiently(ask: Callable[[], Answer], may_wait: bool = True) -> Answer:
     """Ask again for some minutes, while the store is locked or away."""
     deadline = None
     while True:
         try:
             return ask()
         except StoreError as error:
-            if not error.may_pass or (deadline and time.monotonic() > deadline):
+            if not (may_wait and error.may_pass) or (deadline and time.monotonic() > deadline):
                 raise
             if deadline is None:
                 deadline = time.monotonic() + PATIENCE_S

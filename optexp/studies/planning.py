@@ -13,7 +13,7 @@ from optexp.studies.definition import Row, Study
 from optexp.support.errors import BadInput, named
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     """One row with one seed."""
 

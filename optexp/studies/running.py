@@ -36,22 +36,21 @@ def run_study(name: str, rows: list[list[Trial]], runner: Runner) -> list[RowRes
     """Train, and then evaluate. Rows that ask for the same job share its run."""
     runner.reach_store()
     trials = [trial for row in rows for trial in row]
-    trainings = [_labelled(trial.training, name, trial) for trial in trials]
-    trained = _complete(trainings, name, runner)
+    trained = _complete({trial: trial.training for trial in trials}, name, runner)
     evaluations = {}
-    for place, (trial, run) in enumerate(zip(trials, trained, strict=True)):
-        if trial.evaluation and run:
+    for trial, run in trained.items():
+        if trial.evaluation:
             files = patiently(partial(runner.store.files, run))
-            job = evaluation_job(trial.evaluation, trial.evaluation_edits, run.id, files, check_memory=False)
-            evaluations[place] = _labelled(job, name, trial)
-    evaluated = dict(zip(evaluations, _complete(list(evaluations.values()), name, runner), strict=True))
-    results, first = [], 0
-    for row in rows:
-        places, first = range(first, first + len(row)), first + len(row)
-        scored = [evaluated.get(place) if trials[place].evaluation else trained[place] for place in places]
-        row_trainings = [run for place in places if (run := trained[place])]
-        results.append(RowResult(row[0].row, len(row), row_trainings, list(filter(None, scored))))
-    return results
+            evaluations[trial] = evaluation_job(
+                trial.evaluation, trial.evaluation_edits, run.id, files, check_memory=False
+            )
+    scored = {trial: run for trial, run in trained.items() if not trial.evaluation}
+    scored |= _complete(evaluations, name, runner)
+    return [RowResult(row[0].row, len(row), _runs_of(row, trained), _runs_of(row, scored)) for row in rows]
+
+
+def _runs_of(trials: list[Trial], runs: dict[Trial, RunRecord]) -> list[RunRecord]:
+    return [runs[trial] for trial in trials if trial in runs]
 
 
 def _labelled(job: Job, study: str, trial: Trial) -> Job:
@@ -65,13 +64,17 @@ def _study_key(name: str) -> str:
     return hashlib.sha256(name.encode()).hexdigest()[:16]
 
 
-def _complete(jobs: list[Job], study: str, runner: Runner) -> list[RunRecord | None]:
-    """The finished run of each job, after running those that lack one. It is None for a job that fails."""
+def _complete(planned: dict[Trial, Job], study: str, runner: Runner) -> dict[Trial, RunRecord]:
+    """The finished run of each job, after running those that lack one. A job that fails has none."""
+    if not planned:
+        return {}
+    jobs = {trial: _labelled(job, study, trial) for trial, job in planned.items()}
     distinct: dict[str, Job] = {}
-    for job in sorted(jobs, key=lambda job: job.name.startswith(f"{study}: for ")):  # a row's own name comes first
-        distinct.setdefault(_key(job), job)
-    runs = patiently(partial(_reusable, set(distinct), study, runner)) if jobs else {}
-    missing = [distinct[key] for key in dict.fromkeys(map(_key, jobs)) if key not in runs]
+    for trial, job in jobs.items():
+        if _key(job) not in distinct or not trial.evaluation:  # a shared training is named for the row that shows it
+            distinct[_key(job)] = job
+    runs = patiently(partial(_reusable, set(distinct), study, runner))
+    missing = [job for key, job in distinct.items() if key not in runs]
     if runs:
         say(f"Reusing {len(runs)} finished runs; {len(missing)} to run.")
     for recording in runner.run(patiently(partial(_resumed, missing, study, runner))):
@@ -80,7 +83,7 @@ def _complete(jobs: list[Job], study: str, runner: Runner) -> list[RunRecord | N
         run = patiently(partial(runner.store.get, recording.run.id))
         if run and run.is_finished:
             runs[_key(recording.job)] = run
-    return [runs.get(_key(job)) for job in jobs]
+    return {trial: runs[_key(job)] for trial, job in jobs.items() if _key(job) in runs}
 
 
 def _key(job: Job | RunRecord) -> str:

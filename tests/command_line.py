@@ -108,7 +108,7 @@ class InProcess(CommandLine):
         from optexp.cli import main
 
         self.output = io.StringIO()
-        write = self.output.write
+        write, unraisablehook = self.output.write, sys.unraisablehook
         handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
         with self.entered(), ThreadPoolExecutor(1) as pool, patch.object(sys, "argv", ["optexp", *map(str, arguments)]):
             if arguments[0] in ("train", "evaluate", "resume", "study"):
@@ -120,6 +120,7 @@ class InProcess(CommandLine):
             except SystemExit as ending:
                 code = ending.code
             finally:
+                sys.unraisablehook = unraisablehook
                 for number, handler in handlers.items():
                     signal.signal(number, handler)
             staging.result()

@@ -42,6 +42,17 @@ def test_bad_input_exits_2_and_creates_nothing(tmp_path, arguments):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_ctrl_c_that_lands_in_a_finalizer_still_stops_the_command():
+    script = """if True:
+        import signal, time, optexp.cli
+        class Interrupted:
+            def __del__(self):
+                signal.raise_signal(signal.SIGINT)
+        optexp.cli.app = lambda **_: (bool(Interrupted()), [time.sleep(0.1) for _ in range(600)])
+        optexp.cli.main()"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == "Stopped.\n"
+
+
 def test_cfg_job_prints_the_resolved_config(lab):
     assert yaml.safe_load(lab("train", "--cfg", "job", "optical.slm.bits=3"))["layer2"]["slm"]["bits"] == 3
 

@@ -1,9 +1,11 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
+import _thread
 import gc
 import io
 import signal
 import sys
+import threading
 
 import typer
 
@@ -40,6 +42,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an ASCII terminal must not end a night's sweep
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.unraisablehook = _repeat_a_lost_ctrl_c
     try:
         app(prog_name="optexp")
     except SystemExit as ending:
@@ -57,6 +60,14 @@ def main() -> None:
             raise
         typer.echo(f"Error: {error}", err=True)
         sys.exit(2)
+
+
+def _repeat_a_lost_ctrl_c(unraisable: "sys.UnraisableHookArgs") -> None:
+    """One that lands in the garbage collector's callbacks would print a traceback, and stop nothing."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(unraisable)
 
 
 def _stopped() -> None:

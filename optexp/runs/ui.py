@@ -63,7 +63,7 @@ def _view(runs: Sequence[RunRecord]) -> dict[str, Any]:
     accuracy_chart = {"uuid": "accuracy", "type": "BAR", "metricKey": "val_accuracy", "metricSectionId": "accuracy"}
     return {
         # The start time by its other name: under the usual one, evaluations are folded away beneath their training.
-        "orderByKey": "attributes.created",
+        "orderByKey": "attributes.`created`",
         "orderByAsc": False,
         "selectedColumns": columns[1:],
         "columnOrder": columns,
@@ -97,6 +97,7 @@ def serve(store: Store, port: int) -> int:
         "MLFLOW_DEFAULT_ARTIFACT_ROOT": store.tracking.runs_folder.as_uri(),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "UVICORN_LOG_LEVEL": "warning",
+        "PYTHONWARNINGS": "ignore",  # they are about MLflow's own code
     }
     older = children()
     try:

@@ -12,6 +12,11 @@ from optexp.support.errors import BadInput
 READ_NOISE_PHOTONS = 1000.0  # read noise needs a full scale to be counted against
 NEAR_FACTORS = (0.8, 0.9, 0.95, 0.98, 1.02, 1.05, 1.1, 1.2)  # a network may need its panel's figure to a few percent
 
+HOW_TO_TRY_A_PANEL = (
+    "A tiled layer keeps its fitted holograms, so its filter panel's limits are not tried. To try one, let `evaluate` "
+    "fit them again, as in `optexp evaluate RUN optical.slm.fill_factor=0.8`."
+)
+
 Changes = dict[str, dict[str, float]]  # for each layer's name, the level of each source
 
 
@@ -22,11 +27,11 @@ class Dial:
     source: Source
     layers: tuple[str, ...]
     own_level: float | None  # None where the run is free of it
-    is_shared: bool  # whether other layers have it at another level, and so a dial of their own
+    is_partial: bool  # whether it acts on other layers too
 
     @property
     def label(self) -> str:
-        return f"{self.source.label}, {' '.join(self.layers)}" if self.is_shared else self.source.label
+        return f"{self.source.label}, {' '.join(self.layers)}" if self.is_partial else self.source.label
 
     @property
     def start(self) -> float:
@@ -58,13 +63,20 @@ def dials_of(stages: list[Stage], wanted: Sequence[Source]) -> list[Dial]:
     dials = []
     for source in wanted or SOURCES:
         layers_at = defaultdict(list)
-        for stage in filter(source.acts_on, stages):
+        for stage in filter(source.can_be_tried_on, stages):
             layers_at[source.own_level(stage)].append(stage.name)
         if wanted and not layers_at:
-            acting = [other.name for other in SOURCES if any(map(other.acts_on, stages))]
-            raise BadInput(f"--sources: {source.name} has no effect on this run. These have: {', '.join(acting)}")
-        dials += [Dial(source, tuple(layers), level, len(layers_at) > 1) for level, layers in layers_at.items()]
+            raise _cannot_try(source, stages)
+        acted_on = sum(map(source.acts_on, stages))
+        dials += [Dial(source, tuple(layers), level, len(layers) < acted_on) for level, layers in layers_at.items()]
     return dials
+
+
+def _cannot_try(source: Source, stages: list[Stage]) -> BadInput:
+    if any(map(source.acts_on, stages)):
+        return BadInput(f"--sources {source.name}: {HOW_TO_TRY_A_PANEL}")
+    others = [other.name for other in SOURCES if any(map(other.can_be_tried_on, stages))]
+    return BadInput(f"--sources: {source.name} has no effect on this run. Choices: {', '.join(others)}")
 
 
 def all_together(limits: dict[Dial, float], share: float, stages: list[Stage]) -> Changes:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from optexp.experiment.schema import Stage
+from optexp.experiment.settings import NOT_IN_A_HOLOGRAM
 from optexp.optics.settings import SLM
 from optexp.support.errors import not_among
 
@@ -50,6 +51,13 @@ class Source:
     def acts_on(self, stage: Stage) -> bool:
         """Whether a change of its level changes this layer."""
         return self.suits(stage.layer.slm) and self.name not in stage.layer.noise_without_effect(stage.channels)
+
+    def needs_new_holograms(self, stage: Stage) -> bool:
+        """Whether `evaluate` would fit this layer again for another level."""
+        return stage.layer.is_tiled and self.group == "slm" and self.name not in NOT_IN_A_HOLOGRAM
+
+    def can_be_tried_on(self, stage: Stage) -> bool:
+        return self.acts_on(stage) and not self.needs_new_holograms(stage)
 
     def own_level(self, stage: Stage) -> float | None:
         """The level that the layer has, from its settings or its rig; None if it is free of this source."""

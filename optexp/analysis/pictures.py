@@ -1,37 +1,25 @@
 """`optexp show`: the light's way through each layer, the learning curves and the confusion matrix."""
 
-import math
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from optexp.analysis.strips import COLUMNS, Strip, decibels, panel_strips, sheet_of
+from optexp.analysis.tiled_sheet import tiled_sheet
 from optexp.experiment.schema import Stage
-from optexp.optics.settings.panel import Modulation
 from optexp.runs.loaded import LoadedRun
 from optexp.support.errors import BadInput
 from optexp.support.figures import new_figure, save_png_and_pdf
 
 CURVES = ("step_loss", "step_accuracy", "val_accuracy")
-COLUMNS = 4
 MAX_LABELLED_CLASSES = 30
 
 
-class Strip(NamedTuple):
-    """A row of pictures that share a colour bar."""
-
-    titles: list[str]
-    planes: list[np.ndarray]
-    quantity: str
-    axis_unit: str = "px"
-    is_centred: bool = False
-    style: dict[str, Any] | None = None
-
-
 def draw_run(run: LoadedRun, curves: dict[str, list[tuple[int, float]]], image: int, folder: Path) -> None:
+    """Write every picture. `curves` holds the steps and values of each of `CURVES`."""
     images, labels = run.dataset.validation
     if image >= len(labels):
         raise BadInput(f"--image {image}: the validation images are numbered 0 to {len(labels) - 1}")
@@ -39,7 +27,11 @@ def draw_run(run: LoadedRun, curves: dict[str, list[tuple[int, float]]], image: 
     class_name = run.dataset.preprocessing.class_names[labels[image]]
     for stage in run.optical_stages:
         title = f"{stage.name}: {stage.layer.slm.mode} SLM, {stage.layer.activation} read-out"
-        sheet = _sheet(_strips(run, stage, *light[stage.name]))
+        inputs, outputs = light[stage.name]
+        if stage.layer.is_tiled:
+            sheet = tiled_sheet(run.model.get_layer(stage.name), inputs, outputs)
+        else:
+            sheet = sheet_of(_strips(run, stage, inputs, outputs))
         sheet.suptitle(f"{title}; validation image {image} ({class_name})")
         save_png_and_pdf(sheet, folder, stage.name)
     save_png_and_pdf(_learning_curves(curves), folder, "learning_curves")
@@ -52,18 +44,21 @@ def _strips(run: LoadedRun, stage: Stage, inputs: np.ndarray, outputs: np.ndarra
     channels = list(np.argsort(-np.square(shown_input).sum(axis=(0, 1)), kind="stable")[:COLUMNS])
     planes = [shown_input[..., channel] for channel in channels]
     power = np.abs(np.fft.fftshift(np.fft.fft2(planes, stage.geometry.grid), axes=(1, 2))) ** 2
-    power_db = 10 * np.log10(np.maximum(power / (power.max() or 1), 1e-6))
+    power_db = list(decibels(power))
     shown = run.model.get_layer(stage.name).fourier_filter().shown.numpy()
     on_panel = [np.fft.fftshift(shown[..., f, channels[0]]) for f in filters]
     responses = [np.abs(np.fft.fftshift(np.fft.ifft2(shown[..., f, channels[0]]))) for f in filters]
+    spectrum_titles = [f"Fourier plane, channel {channel}" for channel in channels]
     pair_titles = [f"filter {f}, channel {channels[0]}" for f in filters]
     frames = run.camera_frames(stage.name, inputs)[0]
     is_per_channel = layer.channel_sum == "intensity"
     strips = [
         Strip([f"input, channel {channel}" for channel in channels], planes, "field amplitude (a.u.)"),
-        Strip([f"Fourier plane, channel {c}" for c in channels], list(power_db), "intensity (dB)", "filter px", True),
-        *_panel_strips(layer.slm.modulation, [f"SLM: {title}" for title in pair_titles], on_panel),
-        Strip([f"impulse response, filter {f}" for f in filters], responses, "|response|", "lag, px", True),
+        Strip(
+            spectrum_titles, power_db, "intensity (dB)", "filter px", is_centred=True
+        ),
+        *panel_strips(layer.slm.modulation, [f"SLM: {title}" for title in pair_titles], on_panel),
+        Strip([f"impulse response, filter {f}" for f in filters], responses, "|response|", "lag, px", is_centred=True),
         Strip(
             [f"camera: {pair_titles[f]}" if is_per_channel else f"camera, filter {f}" for f in filters],
             [frames[channels[0] if is_per_channel else 0, ..., f] for f in filters],
@@ -74,49 +69,6 @@ def _strips(run: LoadedRun, stage: Stage, inputs: np.ndarray, outputs: np.ndarra
         read = [outputs[0, ..., f] for f in filters]
         strips.append(Strip([f"output {f}" for f in filters], read, "as read out (a.u.)"))
     return strips
-
-
-def _panel_strips(modulation: Modulation, titles: list[str], shown: list[np.ndarray]) -> list[Strip]:
-    cyclic = {"cmap": "twilight", "vmin": 0, "vmax": 2 * math.pi}
-    phase = Strip(titles, [np.angle(t) % (2 * math.pi) for t in shown], "phase (rad)", "filter px", True, cyclic)
-    values = [np.abs(t) if modulation.phase else t.real for t in shown]
-    amplitude = Strip(titles, values, "transmission", "filter px", True)
-    if modulation.is_phase_only or (modulation.is_binary and modulation.is_signed):
-        return [phase]
-    return [amplitude, phase] if modulation.phase else [amplitude]
-
-
-def _sheet(strips: list[Strip]) -> Figure:
-    rows: list[list[Strip]] = [[]]
-    for strip in strips:  # short strips share a row
-        if sum(len(other.planes) for other in [*rows[-1], strip]) > COLUMNS:
-            rows.append([])
-        rows[-1].append(strip)
-    figure = new_figure(12, 2.5 * len(rows))
-    for row, band in zip(rows, figure.subfigures(len(rows), squeeze=False)[:, 0], strict=True):
-        parts = band.subfigures(1, len(row), squeeze=False, width_ratios=[len(strip.planes) for strip in row])
-        for strip, part in zip(row, parts[0], strict=True):
-            _draw_strip(strip, part)
-    return figure
-
-
-def _draw_strip(strip: Strip, figure: SubFigure) -> None:
-    row = figure.subplots(1, len(strip.planes), squeeze=False)[0]
-    for axes, title, plane in zip(row, strip.titles, strip.planes, strict=True):
-        top, left = (-(size // 2) * strip.is_centred - 0.5 for size in plane.shape)
-        extent = (left, left + plane.shape[1], top + plane.shape[0], top)
-        picture = axes.imshow(plane, extent=extent, interpolation="nearest", **strip.style or _style(strip))
-        axes.set_title(title, fontsize=10)
-        axes.locator_params(integer=True, nbins=4)
-        axes.set(xlabel=f"x ({strip.axis_unit})", ylabel=f"y ({strip.axis_unit})")
-    figure.colorbar(picture, cax=axes.inset_axes((1.08, 0, 0.06, 1)), label=strip.quantity)
-
-
-def _style(strip: Strip) -> dict[str, Any]:
-    low, high = float(np.min(strip.planes)), float(np.max(strip.planes))
-    if low < 0 < high:
-        return {"cmap": "RdBu_r", "vmin": -max(high, -low), "vmax": max(high, -low)}
-    return {"cmap": "inferno", "vmin": min(low, 0), "vmax": high}
 
 
 def _learning_curves(curves: dict[str, list[tuple[int, float]]]) -> Figure:

@@ -47,7 +47,7 @@ class Search:
         """Bisect the ladder. Where even its far end is likely to be allowed, one trial can show it."""
         undecided, limit, is_reached = list(ladder), None, False
         points: list[Point] = []
-        while undecided:
+        while len(undecided) > (self._trials.effort.untried_rungs if limit else 0):
             rung = self._next_rung(len(undecided), points, farthest_first)
             changes = with_prerequisites(changes_at(undecided[rung]), self._run.optical_stages)
             try:

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from optexp.analysis.dials import Dial, as_overrides
+from optexp.analysis.dials import HOW_TO_TRY_A_PANEL, Dial, as_overrides
 from optexp.analysis.error_sources import BY_NAME
 from optexp.analysis.search import Point, Side
 from optexp.analysis.tolerance import Budget, Window
@@ -102,6 +102,8 @@ def _notes(budget: Budget) -> list[str]:
         )
     elif budget.together:
         notes.append("No common share of the limits was mild enough for all of them together.")
+    if budget.keeps_holograms:
+        notes.append(HOW_TO_TRY_A_PANEL)
     return notes
 
 

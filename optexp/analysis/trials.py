@@ -1,8 +1,10 @@
 """What a change of hardware costs, measured against the run's own hardware on the same devices and images."""
 
+import gc
 import math
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,21 +14,41 @@ from optexp.experiment.schema import Config
 from optexp.runs.loaded import LoadedRun
 
 FIRST_DEVICE = 2000  # past any that `evaluate` uses, so that it can check the budget on fresh ones
-LEAST_DEVICES = 5
-LEAST_IMAGES, ENOUGH_IMAGES = 128, 512  # for each device
+IMAGES_STEP, ENOUGH_IMAGES = 128, 512  # for each device
 IMAGES_SCALE = 8  # gives a trial on 20 devices an error of about a fifth of the allowed drop
 ERRORS_TO_PASS, ERRORS_TO_FAIL = 3, 1  # how clear a trial must be to stop early
+
+
+class Effort(NamedTuple):
+    """How much a budget may spend."""
+
+    devices: int  # the most that a level is tried on
+    least_devices: int = 5
+    least_images: int = IMAGES_STEP  # for each device
+    untried_rungs: int = 0  # that may be left between a limit and the first level that costs too much
+    tries_less_noise: bool = True
+
+
+def has_tiled_layer(config: Config) -> bool:
+    return any(layer.is_tiled for layer in config.layers.values())
+
+
+def effort_for(config: Config, devices: int | None) -> Effort:
+    """A tiled layer takes seconds for each level and each device, and its images are cheap beside that."""
+    if has_tiled_layer(config):
+        return Effort(devices or 5, least_devices=3, least_images=384, untried_rungs=1, tries_less_noise=False)
+    return Effort(devices or 20)
 
 
 class Trials:
     """`accuracy` is that of the run's own hardware."""
 
-    def __init__(self, run: LoadedRun, allowed_drop: float, devices: int) -> None:
-        self._run, self.allowed_drop, self._validation = run, allowed_drop, run.dataset.validation
-        self._is_closed = False
+    def __init__(self, run: LoadedRun, allowed_drop: float, effort: Effort) -> None:
+        self.allowed_drop, self.effort = allowed_drop, effort
+        self._run, self._validation, self._is_closed = run, run.dataset.validation, False
         classifier, labels = run.classifier(), self._validation.labels
-        probabilities, self.accuracy = self._survey(classifier, devices)
-        self._sample = Sample(margins(probabilities, labels), devices, self._images_per_device(devices))
+        probabilities, self.accuracy = self._survey(classifier, effort.devices)
+        self._sample = Sample(margins(probabilities, labels), effort.devices, self._images_per_device())
         self._is_right = probabilities.argmax(axis=1) == labels
         if run.config.is_noisy:
             self._own_results = list(self._results(classifier))
@@ -47,14 +69,16 @@ class Trials:
         accuracies = np.mean(seen.argmax(axis=2) == labels[shares], axis=1)
         return probabilities, Estimate(float(accuracies.mean()), error_of_mean(accuracies), devices, shares.size)
 
-    def _images_per_device(self, devices: int) -> int:
+    def _images_per_device(self) -> int:
         """A weaker network has more close calls, and a smaller drop takes more images to see."""
         wanted = IMAGES_SCALE * math.sqrt(1 - self.accuracy.value) / self.allowed_drop
-        most = max(len(self._validation.labels) / devices, ENOUGH_IMAGES)
-        return LEAST_IMAGES * max(round(min(wanted, most) / LEAST_IMAGES), 1)
+        most = max(len(self._validation.labels) / self.effort.devices, ENOUGH_IMAGES)
+        return max(IMAGES_STEP * round(min(wanted, most) / IMAGES_STEP), self.effort.least_images)
 
     def drop(self, config: Config) -> Estimate:
         """What this hardware costs: on device after device, until it is clearly allowed or clearly not."""
+        if has_tiled_layer(config):
+            gc.collect()  # an earlier trial's graph holds its holograms' large constants, in reference cycles
         classifier, (images, labels) = self._run.with_layers(config.layers).classifier(), self._validation
         if not (config.is_noisy or self._run.config.is_noisy) and len(labels) <= self._sample.shares.size:
             is_right = self._answers(classifier, images, FIRST_DEVICE) == labels
@@ -62,7 +86,7 @@ class Trials:
         losses = []
         for own, changed in zip(self._own_results, self._results(classifier), strict=True):
             losses.append(own.astype(int) - changed)
-            if len(losses) >= LEAST_DEVICES and self._is_clear(self._sample.estimate(np.array(losses))):
+            if len(losses) >= self.effort.least_devices and self._is_clear(self._sample.estimate(np.array(losses))):
                 break
         return self._sample.estimate(np.array(losses))
 

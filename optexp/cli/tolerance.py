@@ -11,7 +11,9 @@ from optexp.support.console import say
 def tolerance(
     run: RunName,
     drop: Annotated[float, Option(min=0.05, max=50, help="The accuracy to spare, in points.")] = 1.0,
-    devices: Annotated[int, Option(min=2, max=1000, help="The most devices that a level is tried on.")] = 20,
+    devices: Annotated[
+        int | None, Option(min=2, max=1000, help="The most that a level is tried on: 20, or 5 with tiled layers.")
+    ] = None,
     sources: Annotated[
         list[str] | None,
         Option(metavar="NAME,NAME", help="Try only these settings, as in crosstalk_px,photons.", show_default=False),

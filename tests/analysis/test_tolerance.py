@@ -1,34 +1,19 @@
-import math
-import shlex
 import shutil
 
 import pandas as pd
 import pytest
-from analysis.small_runs import config_of, table_overrides, trained_run, untrained_run
+from analysis.small_runs import (
+    assert_evaluate_agrees,
+    config_of,
+    table_overrides,
+    tolerance,
+    trained_run,
+    untrained_run,
+)
 
-from optexp.analysis.error_sources import sources_named
-from optexp.analysis.tolerance import error_budget
-from optexp.analysis.tolerance_report import write_budget
-from optexp.experiment.checks import require_buildable
-from optexp.experiment.evaluation import device_accuracies, on_hardware
 from optexp.support.errors import BadInput
 
 ONE_LAYER = ["layer1.filters=4", "layer2=none", "model.dense_units=32"]
-
-
-def tolerance(run, folder, *sources, allowed_drop=0.03):
-    text = write_budget(error_budget(run, allowed_drop, 8, sources_named(sources)), "run", folder)
-    return text, pd.read_csv(folder / "tolerance.csv")
-
-
-def assert_evaluate_agrees(run, points):
-    for point in points.itertuples():
-        config = config_of(*shlex.split(point.evaluate_overrides), "devices=8", stored=run.config)
-        require_buildable(config, run.dataset)
-        model = on_hardware(run.model, run.config, config, run.dataset)
-        accuracies = pd.Series(device_accuracies(model, config, run.dataset))
-        error = math.hypot(point.accuracy_standard_error, accuracies.sem() if config.is_noisy else 0)
-        assert point.accuracy == pytest.approx(accuracies.mean(), abs=3 * error + 1e-6), point
 
 
 def test_a_network_that_needs_its_crosstalk_gets_a_window_that_evaluate_confirms(tmp_path):

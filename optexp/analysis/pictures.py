@@ -54,9 +54,7 @@ def _strips(run: LoadedRun, stage: Stage, inputs: np.ndarray, outputs: np.ndarra
     is_per_channel = layer.channel_sum == "intensity"
     strips = [
         Strip([f"input, channel {channel}" for channel in channels], planes, "field amplitude (a.u.)"),
-        Strip(
-            spectrum_titles, power_db, "intensity (dB)", "filter px", is_centred=True
-        ),
+        Strip(spectrum_titles, power_db, "intensity (dB)", "filter px", is_centred=True),
         *panel_strips(layer.slm.modulation, [f"SLM: {title}" for title in pair_titles], on_panel),
         Strip([f"impulse response, filter {f}" for f in filters], responses, "|response|", "lag, px", is_centred=True),
         Strip(

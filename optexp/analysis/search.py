@@ -66,10 +66,9 @@ class Search:
         middle, last = (rungs - 1) // 2, rungs - 1
         if not points:
             return last if farthest_first else middle
-        drop = points[-1].drop
-        ratio = drop.value / self._trials.allowed_drop
-        if 1 / NEAR_RATIO < ratio < NEAR_RATIO:
-            return 0 if self._trials.allows(drop) else last
+        near = [point for point in points if 1 / NEAR_RATIO < point.drop.value / self._trials.allowed_drop < NEAR_RATIO]
+        if near == points[-1:]:  # only once, or a flat curve would be walked rung by rung
+            return 0 if self._trials.allows(points[-1].drop) else last
         return middle
 
     def _config(self, changes: Changes) -> Config:

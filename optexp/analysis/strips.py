@@ -61,10 +61,11 @@ def sheet_of(strips: list[Strip]) -> Figure:
 def draw_strip(strip: Strip, figure: SubFigure) -> list[Axes]:
     """Returns each picture's axes."""
     row = figure.subplots(1, len(strip.planes), squeeze=False)[0]
+    style: dict[str, Any] = {"interpolation": "nearest"} | (strip.style or _style(strip))
     for axes, title, plane in zip(row, strip.titles, strip.planes, strict=True):
         top, left = (-0.5 - (size // 2 if strip.is_centred else 0) for size in plane.shape)
         extent = (left, left + plane.shape[1], top + plane.shape[0], top)
-        picture = axes.imshow(plane, extent=extent, **{"interpolation": "nearest"} | (strip.style or _style(strip)))
+        picture = axes.imshow(plane, extent=extent, **style)
         axes.set_title(title, fontsize=10)
         axes.locator_params(integer=True, nbins=4)
         axes.set(xlabel=f"x ({strip.axis_unit})", ylabel=f"y ({strip.axis_unit})")

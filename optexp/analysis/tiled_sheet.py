@@ -56,10 +56,8 @@ def _mark_windows(axes: Axes, layout: TiledLayout) -> None:
     for number in layout.filters_in(0):
         rows, columns = layout.window(number)
         left, top = columns.min() - 0.5, rows.min() - 0.5
-        box = Rectangle(
-            (left, top), np.ptp(columns) + 1, np.ptp(rows) + 1, fill=False, color=MARK_COLOUR, linewidth=0.8
-        )
-        axes.add_patch(box)
+        width, height = np.ptp(columns) + 1, np.ptp(rows) + 1
+        axes.add_patch(Rectangle((left, top), width, height, fill=False, color=MARK_COLOUR, linewidth=0.8))
         axes.text(left, top, str(number), color=MARK_COLOUR, fontsize=7, va="bottom")
 
 

@@ -141,11 +141,11 @@ def _accuracy(point: Point, budget: Budget) -> float:
 
 def _figure(budget: Budget) -> Figure:
     plots = [
-        (f"{dial.label} ({dial.source.unit})" if dial.source.unit else dial.label, list(window), dial.own_level)
+        (f"{dial.label} ({dial.source.unit})" if dial.source.unit else dial.label, list(window), dial.start)
         for dial, window in budget.windows.items()
     ]
     if budget.together:
-        plots.append(("all together (share of each limit)", [budget.together], None))
+        plots.append(("all together (share of each limit)", [budget.together], 0.0))
     rows, columns = math.ceil(len(plots) / COLUMNS), min(len(plots), COLUMNS)
     figure = new_figure(max(3.25 * columns, 6), 2.6 * rows + 0.5)
     for place, (label, sides, own_level) in enumerate(plots, start=1):
@@ -157,12 +157,12 @@ def _figure(budget: Budget) -> Figure:
     return figure
 
 
-def _draw_curve(axes: Axes, sides: list[Side], own_level: float | None, budget: Budget) -> None:
+def _draw_curve(axes: Axes, sides: list[Side], own_level: float, budget: Budget) -> None:
     own_percent = 100 * budget.accuracy.value
     curve = {
         point.level: (100 * _accuracy(point, budget), 100 * point.drop.error) for side in sides for point in side.points
     }
-    if own_level is not None:
+    if math.isfinite(own_level):
         curve[own_level] = (own_percent, 0.0)
         axes.plot(own_level, own_percent, "kD", zorder=3)
     levels = sorted(curve)

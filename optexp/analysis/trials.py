@@ -2,8 +2,10 @@
 
 import gc
 import math
+import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +32,7 @@ class Effort(NamedTuple):
 
 
 def has_tiled_layer(config: Config) -> bool:
+    """Whether any layer runs on fitted holograms."""
     return any(layer.is_tiled for layer in config.layers.values())
 
 
@@ -41,11 +44,12 @@ def effort_for(config: Config, devices: int | None) -> Effort:
 
 
 class Trials:
-    """`accuracy` is that of the run's own hardware."""
+    """`accuracy` is that of the run's own hardware. Several threads may ask for drops at once."""
 
     def __init__(self, run: LoadedRun, allowed_drop: float, effort: Effort) -> None:
         self.allowed_drop, self.effort = allowed_drop, effort
         self._run, self._validation, self._is_closed = run, run.dataset.validation, False
+        self._tracing = threading.Lock()  # that is Python's work, at which two threads only hinder each other
         classifier, labels = run.classifier(), self._validation.labels
         probabilities, self.accuracy = self._survey(classifier, effort.devices)
         self._sample = Sample(margins(probabilities, labels), effort.devices, self._images_per_device())
@@ -60,7 +64,8 @@ class Trials:
         images, labels = self._validation
         if not self._run.config.is_noisy:
             probabilities = classifier.probabilities(images)
-            return probabilities, Estimate(float(np.mean(probabilities.argmax(axis=1) == labels)), 0.0, 1, len(labels))
+            accuracy = float(np.mean(probabilities.argmax(axis=1) == labels))
+            return probabilities, Estimate(accuracy, error=0.0, devices=1, images=len(labels))
         each = min(max(math.ceil(len(labels) / devices), ENOUGH_IMAGES), len(labels))
         shares = np.resize(np.random.default_rng(0).permutation(len(labels)), (devices, each))
         seen = np.stack([classifier.probabilities(images[share], FIRST_DEVICE + n) for n, share in enumerate(shares)])
@@ -77,18 +82,26 @@ class Trials:
 
     def drop(self, config: Config) -> Estimate:
         """What this hardware costs: on device after device, until it is clearly allowed or clearly not."""
-        if has_tiled_layer(config):
-            gc.collect()  # an earlier trial's graph holds its holograms' large constants, in reference cycles
-        classifier, (images, labels) = self._run.with_layers(config.layers).classifier(), self._validation
-        if not (config.is_noisy or self._run.config.is_noisy) and len(labels) <= self._sample.shares.size:
-            is_right = self._answers(classifier, images, FIRST_DEVICE) == labels
-            return Estimate(float(np.mean(self._is_right.astype(int) - is_right)), 0.0, 1, len(labels))
+        with self._tracing:
+            if has_tiled_layer(config):
+                gc.collect()  # an earlier trial's graph holds its holograms' large constants, in reference cycles
+            classifier = self._run.with_layers(config.layers).classifier()
+            is_noisy = config.is_noisy or self._run.config.is_noisy
+            if not is_noisy and len(self._validation.labels) <= self._sample.shares.size:
+                return self._exact_drop(classifier)
+            results = self._results(classifier)
+            first = next(results)
         losses = []
-        for own, changed in zip(self._own_results, self._results(classifier), strict=True):
+        for own, changed in zip(self._own_results, chain([first], results), strict=True):
             losses.append(own.astype(int) - changed)
             if len(losses) >= self.effort.least_devices and self._is_clear(self._sample.estimate(np.array(losses))):
                 break
         return self._sample.estimate(np.array(losses))
+
+    def _exact_drop(self, classifier: Classifier) -> Estimate:
+        images, labels = self._validation
+        is_right = self._answers(classifier, images, FIRST_DEVICE) == labels
+        return Estimate(float(np.mean(self._is_right.astype(int) - is_right)), error=0.0, devices=1, images=len(labels))
 
     def close(self) -> None:
         """End the trials that other threads are in, so that Ctrl-C need not wait for them."""

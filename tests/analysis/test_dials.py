@@ -1,5 +1,5 @@
 import pytest
-from analysis.small_runs import config_of
+from networks import compose
 
 from optexp.analysis.dials import all_together, as_overrides, dials_of, with_prerequisites
 from optexp.analysis.error_sources import BY_NAME, sources_named
@@ -8,7 +8,7 @@ from optexp.support.errors import BadInput
 
 
 def stages_of(*overrides):
-    return config_of(*overrides).stages((28, 28, 1))
+    return compose(" ".join(overrides)).stages((28, 28, 1))
 
 
 def dials(name, *overrides):

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from analysis.small_runs import assert_evaluate_agrees, config_of, tolerance, trained_run
+from analysis.small_runs import assert_evaluate_agrees, tolerance, trained_run
+from networks import compose
 from slow_model import assert_close
 
 from optexp.analysis import tiled_frames
@@ -12,22 +13,22 @@ from optexp.analysis.tiled_sheet import tiled_sheet
 from optexp.optics.settings import Noise
 from optexp.support.errors import BadInput
 
-TILED = ["layer1=digital", "layer1.filters=2", "layer2=one_panel", "layer2.filters=3", "rig.f1_mm=30", "rig.f2_mm=15"]
+SMALL_RIG = "rig.f1_mm=30 rig.f2_mm=15"
 
 
 @pytest.fixture(scope="module")
 def run():
-    return trained_run(*TILED, "model.dense_units=32", "layer2.hologram.steps=60")
+    return trained_run("layer1=one_panel layer2=none layer1.filters=3 layer1.hologram.steps=60", SMALL_RIG)
 
 
 def test_the_marked_windows_of_the_whole_frame_are_what_the_layer_reads(run):
-    layer, (inputs, outputs) = run.model.get_layer("layer2"), run.light(run.dataset.validation.images[:1])["layer2"]
+    layer, (inputs, outputs) = run.model.get_layer("layer1"), run.light(run.dataset.validation.images[:1])["layer1"]
     layout = layer.layout()
     frame = tiled_frames.camera_frame(
         layout, tiled_frames.input_field(layer, inputs), tiled_frames.transmission(layer, 0)
     )
     camera = next(axes for axes in tiled_sheet(layer, inputs, outputs).axes if axes.get_title().startswith("camera"))
-    read = run.camera_frames("layer2", inputs)[0, 0]
+    read = run.camera_frames("layer1", inputs)[0, 0]
     assert len(camera.patches) == 3
     for number, box in enumerate(camera.patches):
         left, top = (np.add(box.get_xy(), 0.5) + np.array(frame.shape[::-1]) // 2).astype(int)
@@ -40,7 +41,7 @@ def test_only_what_keeps_the_holograms_is_tried(run):
     assert names == Noise.model_fields.keys() - {"speckle_grain_px"} | {"input_bits"}
     with pytest.raises(BadInput, match="optexp evaluate RUN"):
         dials_of(run.optical_stages, sources_named(["crosstalk_px"]))
-    mixed = config_of(*TILED[2:], "layer1/slm=lcos_8bit", "layer1.slm.macro_pixel=8").stages((12, 12, 1))
+    mixed = compose("layer2=one_panel layer1/slm=lcos_8bit layer1.slm.macro_pixel=8").stages((12, 12, 1))
     assert [dial.label for dial in dials_of(mixed, sources_named(["bits"]))] == ["SLM bit depth, layer1"]
 
 

@@ -1,15 +1,6 @@
-import shutil
-
-import pandas as pd
 import pytest
-from analysis.small_runs import (
-    assert_evaluate_agrees,
-    config_of,
-    table_overrides,
-    tolerance,
-    trained_run,
-    untrained_run,
-)
+from analysis.small_runs import assert_evaluate_agrees, tolerance, trained_run, untrained_run
+from networks import compose
 
 from optexp.support.errors import BadInput
 
@@ -29,18 +20,19 @@ def test_a_network_that_needs_its_crosstalk_gets_a_window_that_evaluate_confirms
 
 
 def test_evaluate_confirms_every_point_on_a_measured_panel(tmp_path):
-    panel = [*table_overrides(tmp_path), "optical.slm.fill_factor=0.93", "optical.slm.zero_order=0.02"]
-    run = trained_run(*ONE_LAYER, *panel)
+    (tmp_path / "panel.csv").write_text("grey,phase,amplitude\n0,0,1\n64,1.2,0.95\n128,3.1,0.9\n255,5.4,1\n")
+    table = [f"optical.slm.lut={tmp_path / 'panel.csv'}", "optical.slm.lut_phase_unit=rad"]
+    run = trained_run(*ONE_LAYER, *table, "optical.slm.fill_factor=0.93", "optical.slm.zero_order=0.02")
     text, points = tolerance(run, tmp_path, "fill_factor")
     assert points["level"].max() == 0.98  # any more would make light
     assert "to 0.98" in text
-    assert_evaluate_agrees(run, pd.concat([points, tolerance(run, tmp_path, "zero_order")[1]]))
+    assert_evaluate_agrees(run, points)
 
 
 def test_a_deep_noisy_network_is_normalised_for_each_device(tmp_path):
     shapes = ["layer3=digital", "layers.filters=8", "layers.norm=batch", "layers.padding=same", "layer1.pool=max"]
     run = trained_run(*shapes, "layer1=digital", "layer2=sru", "model.head=global_average", "train.epochs=3")
-    run = run.with_layers(config_of("optical.noise.beam_falloff=0.7", stored=run.config).layers)
+    run = run.with_layers(compose("optical.noise.beam_falloff=0.7", run.config).layers)
     _, points = tolerance(run, tmp_path, "fill_factor", allowed_drop=0.1)
     assert points["accuracy"].min() > 0.4
     assert_evaluate_agrees(run, points)
@@ -51,12 +43,11 @@ def test_a_digital_run_is_refused(tmp_path):
         tolerance(untrained_run("layers=digital"), tmp_path)
 
 
-def test_the_command_saves_its_files_with_the_run(trained, cli):
-    shutil.copytree(trained.results, cli.results)
-    run = trained.runs()[0]
-    output = cli("tolerance", run.info.run_id, "--sources", "fill_factor", "--drop", "5", "--devices", "5")
+def test_the_command_saves_its_files_with_the_run(trained_lab):
+    run = trained_lab.runs()[0]
+    output = trained_lab("tolerance", run.info.run_id, "--sources", "fill_factor", "--drop", "5", "--devices", "5")
     assert f"own hardware: {run.data.metrics['val_accuracy']:.4f}" in output
     assert "not reached: ≥ 0.1 is safe" in output  # automatic gain makes up for a dead area
-    names = {file.path for file in cli.client.list_artifacts(run.info.run_id, "tolerance")}
+    names = {file.path for file in trained_lab.client.list_artifacts(run.info.run_id, "tolerance")}
     assert names == {f"tolerance/tolerance.{suffix}" for suffix in ("csv", "md", "pdf", "png")}
-    assert "Did you mean photons?" in cli("tolerance", "last", "--sources", "bits,photon", status=2)
+    assert "Did you mean photons?" in trained_lab("tolerance", "last", "--sources", "bits,photon", status=2)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
@@ -100,7 +101,8 @@ def _run(folder: JobFolder) -> None:
         outcome = Outcome(status="FAILED", cause=" ".join(str(error).split())[:500])
     except Exception as error:
         traceback.print_exc()
-        last_line = (str(error).strip().splitlines() or [""])[-1]
+        message = str(error).partition("Arguments received by")[0]  # Keras adds those, and makes the cause bold
+        last_line = re.sub(r"\x1b\[\d+m", "", message.strip().rpartition("\n")[2])
         outcome = Outcome(status="FAILED", cause=f"{type(error).__name__}: {last_line[:500]}")
     folder.conclude(outcome)
     os._exit(0)  # TensorFlow's teardown takes a while, and nothing is left to save

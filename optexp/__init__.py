@@ -5,17 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from optexp.layers.freezing import freeze
+    from optexp.layers.hologram import fit_holograms
     from optexp.layers.optical import Conv2DOptical
     from optexp.layers.saving import load_model
-    from optexp.optics.settings import SLM, Noise
+    from optexp.optics.settings import SLM, Hologram, Noise, Rig
     from optexp.runs.opening import open_run
 
-__all__ = ["SLM", "Conv2DOptical", "Noise", "freeze", "load_model", "open_run"]
+__all__ = ["SLM", "Conv2DOptical", "Hologram", "Noise", "Rig", "fit_holograms", "freeze", "load_model", "open_run"]
 
 # Lazy, so that the command line starts without Keras.
 _HOMES = {
     "SLM": "optics.settings",
     "Noise": "optics.settings",
+    "Rig": "optics.settings",
+    "Hologram": "optics.settings",
+    "fit_holograms": "layers.hologram",
     "Conv2DOptical": "layers.optical",
     "freeze": "layers.freezing",
     "load_model": "layers.saving",

@@ -10,6 +10,7 @@ import yaml
 from command_line import QUICKEST, SMALL, InProcess
 from PIL import Image
 
+from optexp import load_model
 from optexp.data.loading import load_dataset
 from optexp.data.settings import Data
 
@@ -142,3 +143,17 @@ def test_evaluate_without_the_holdout_gives_the_test_score(lab):
     assert len(tuned.dataset.validation.labels) == 50
     assert lab.runs()[1].data.metrics["val_accuracy"] == pytest.approx(accuracy, abs=2e-4)
     assert "belongs to training" in lab("evaluate", "last", "data.holdout=60", status=2)
+
+
+def test_one_command_trains_fits_and_scores_a_tiled_network(cli):
+    network = ["layer2=none", "layer1.filters=4", "data.image_size=14", "data.train_size=2000", "data.val_size=200"]
+    rig = ["optical=one_panel", "rig.f1_mm=30", "rig.f2_mm=15", "optical.hologram.steps=40"]
+    output = cli("train", *network, *rig, "train=tuned", "train.epochs=2")
+    assert "step 32/64: loss" in output
+    assert "fitting layer1's holograms" in output
+    (run,) = cli.runs()
+    metrics = run.data.metrics
+    assert metrics["val_accuracy"] == pytest.approx(metrics["twin_val_accuracy"], abs=0.03)
+    assert (metrics["val_accuracy"] > 0.8, metrics["frames_per_image"], metrics["images_per_second"]) == (True, 1, 60)
+    assert len(cli.client.get_metric_history(run.info.run_id, "val_accuracy")) == 1
+    assert load_model(cli.files(run) / "model.keras").layers[0].holograms.shape == (1, 1, 146, 146)

@@ -56,6 +56,15 @@ class Classifier:
         return float((self.probabilities(split.images, device).argmax(axis=1) == split.labels).mean())
 
 
+def accuracy_name(model: keras.Model) -> str:
+    """What its accuracy is logged as. Until its holograms are fitted, a tiled network is only its digital twin."""
+    return "twin_val_accuracy" if is_twin(model) else "val_accuracy"
+
+
+def is_twin(model: keras.Model) -> bool:
+    return any(layer.awaits_holograms for layer in optical_layers(model))
+
+
 def classifier_of(model: keras.Sequential, config: Config, dataset: Dataset) -> Classifier:
     """As a lab would use the network: with its normalisation and tiled layers' exposures set for the device at hand."""
 
@@ -109,7 +118,7 @@ def with_holograms(
     model: keras.Sequential, config: Config, dataset: Dataset, on_progress: OnProgress | None = None
 ) -> keras.Sequential:
     """The network with every tiled layer on its rig: a fitted copy, or the model itself if none is waiting."""
-    if not any(layer.awaits_holograms for layer in optical_layers(model)):
+    if not is_twin(model):
         return model
     (light,) = sample_batches(config, dataset, 1, size=_large_batch(config, dataset))
     fitted = fit_holograms(model, light, on_progress)

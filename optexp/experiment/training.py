@@ -11,7 +11,7 @@ import numpy as np
 
 from optexp.data.dataset import Dataset
 from optexp.experiment.checkpoint import Checkpoint, Position
-from optexp.experiment.evaluation import Classifier
+from optexp.experiment.evaluation import Classifier, accuracy_name
 from optexp.experiment.recipe import Batch, batches, make_optimizer, make_step, scale_start
 from optexp.experiment.schema import Config
 from optexp.support.machine import Contention
@@ -41,6 +41,7 @@ class Training:
         optimizer = make_optimizer(model, self._recipe, self._recipe.count_steps(len(dataset.train.labels)))
         self._step = make_step(model, self._recipe, optimizer)
         self._classifier = Classifier(model, dataset.preprocessing, self._recipe.batch_size)
+        self._accuracy_name = accuracy_name(model)
         self._variables = [*model.variables, *optimizer.variables]  # unlike `weights`, with the seed generators
         self._random = np.random.default_rng(config.seed)
         self._contention = Contention()
@@ -55,8 +56,10 @@ class Training:
             metrics = {"loss": position.loss, "train_accuracy": position.accuracy}
             if position.epoch == self._recipe.epochs:
                 times_ms = position.step_times_ms
-                return metrics | {"step_time_ms": statistics.median(times_ms[UNTIMED_STEPS:] or times_ms[-1:])}
-            metrics["val_accuracy"] = self._classifier.accuracy(self._dataset.validation)
+                return metrics | {
+                    "step_time_ms": round(statistics.median(times_ms[UNTIMED_STEPS:] or times_ms[-1:]), 2)
+                }
+            metrics[self._accuracy_name] = self._classifier.accuracy(self._dataset.validation)
             self._report(position.steps_done, metrics)
             position.epoch += 1
             position.batches_done, position.loss, position.accuracy = 0, 0.0, 0.0

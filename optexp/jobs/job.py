@@ -68,7 +68,7 @@ class Progress(NamedTuple):
 
     @property
     def ends_an_epoch(self) -> bool:
-        return "val_accuracy" in self.metrics
+        return "loss" in self.metrics
 
 
 @dataclass(frozen=True)

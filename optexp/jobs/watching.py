@@ -39,8 +39,8 @@ class _Shown:
                 say(f"{prefix}{progress.stage}: {done}/{total}")
         self._bars.update(self._bar, completed=done)
         if progress.ends_an_epoch:
-            loss, accuracy = progress.metrics["loss"], progress.metrics["val_accuracy"]
-            say(f"{prefix}step {done}/{total}: loss {loss:.4f}, val_accuracy {accuracy:.4f}")
+            figures = (f"{name} {value:.4f}" for name, value in progress.metrics.items() if name != "train_accuracy")
+            say(f"{prefix}step {done}/{total}: {', '.join(figures)}")
 
     def remove(self) -> None:
         self._bars.remove_task(self._bar)
@@ -82,6 +82,8 @@ def _figures(job: Job, outcome: Outcome) -> str:
     if job.config.is_noisy and "val_accuracy_std" in metrics:
         spread, worst = metrics["val_accuracy_std"], metrics["val_accuracy_min"]
         text += f" ± {spread:.4f} over {job.config.devices} devices, worst {worst:.4f}"
+    if "twin_val_accuracy" in metrics:
+        text += f" (digital twin {metrics['twin_val_accuracy']:.4f})"
     if "step_time_ms" in metrics:
         text += f", step {metrics['step_time_ms']:.1f} ms"
     if outcome.tags.get("optexp.shared_cores") == "true":

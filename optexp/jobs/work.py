@@ -13,7 +13,7 @@ import tensorflow as tf
 from optexp.data.dataset import Dataset
 from optexp.data.loading import load_dataset
 from optexp.experiment.checkpoint import Checkpoint
-from optexp.experiment.evaluation import on_hardware
+from optexp.experiment.evaluation import accuracy_name, classifier_of, on_hardware, with_holograms
 from optexp.experiment.network import build_network
 from optexp.experiment.recipe import scale_start
 from optexp.experiment.scoring import score
@@ -32,7 +32,8 @@ def work(job: Job, folder: JobFolder) -> Outcome:
     model = _first_model(job, dataset, source)
     metrics, tags = ({}, {}) if job.trained_files else _train(model, job, dataset, folder)
     folder.files.save(job.config, dataset, model)
-    metrics |= _score(model, job, dataset, folder)
+    model, twin_metrics = _on_the_rig(model, job, dataset, folder)
+    metrics |= twin_metrics | _score(model, job, dataset, folder)
     folder.files.save(job.config, dataset, model)  # scoring has taken its norms' statistics for device 0
     return Outcome(status="FINISHED", metrics=metrics, tags=tags | _provenance())
 
@@ -75,6 +76,17 @@ def _train(
     training.position.on_shared_cores |= bool(job.threads)
     metrics = training.finish()
     return metrics, {"optexp.shared_cores": str(training.position.on_shared_cores).lower()}
+
+
+def _on_the_rig(
+    model: keras.Sequential, job: Job, dataset: Dataset, folder: JobFolder
+) -> tuple[keras.Sequential, dict[str, float]]:
+    """Fit the tiled layers that are still their digital twins, and tell what they scored as those."""
+    fitted = with_holograms(model, job.config, dataset, folder.report_stage)
+    if fitted is model:
+        return model, {}
+    folder.files.save(job.config, dataset, fitted)
+    return fitted, {accuracy_name(model): classifier_of(model, job.config, dataset).accuracy(dataset.validation)}
 
 
 def _score(model: keras.Sequential, job: Job, dataset: Dataset, folder: JobFolder) -> dict[str, float]:

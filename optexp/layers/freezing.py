@@ -7,7 +7,6 @@ from typing import Any
 
 import keras
 
-import optexp.layers.hologram  # noqa: F401
 from optexp.layers.optical import Conv2DOptical
 from optexp.layers.walking import optical_layers
 from optexp.numerics.arrays import Tensor

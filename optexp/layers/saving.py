@@ -7,7 +7,8 @@ from pathlib import Path
 import keras
 
 import optexp.layers.activations
-import optexp.layers.freezing  # noqa: F401
+import optexp.layers.freezing
+import optexp.layers.hologram  # noqa: F401
 from optexp.support.errors import BadInput
 
 

@@ -10,12 +10,12 @@ from networks import compose, trained
 from scipy.ndimage import gaussian_filter
 from slow_model import assert_close, random, run
 
-from optexp import SLM, Conv2DOptical, Noise, freeze, load_model
+from optexp import SLM, Conv2DOptical, Noise, Rig, fit_holograms, freeze, load_model
 from optexp.experiment.evaluation import device_accuracies, on_hardware, with_holograms
 from optexp.experiment.training import train
-from optexp.layers.hologram import HologramConv2D, fit_holograms
+from optexp.layers.hologram import HologramConv2D
 from optexp.optics.layouts import layout_of
-from optexp.optics.settings import Convolution, Optics, Rig
+from optexp.optics.settings import Convolution, Optics
 
 LCOS = SLM(mode="phase", bits=8, crosstalk_px=0.25, fill_factor=0.93, zero_order=0.02, pitch_um=8)
 SMALL_RIG = Rig(f1_mm=30, f2_mm=15)  # P = 145.8

@@ -23,7 +23,7 @@ def tiled_sheet(layer: HologramConv2D, inputs: np.ndarray, outputs: np.ndarray) 
     field, shown = tiled_frames.input_field(layer, inputs), tiled_frames.transmission(layer, 0)
     heights_in = [FRAMES_HEIGHT_IN, ROW_HEIGHT_IN, ROW_HEIGHT_IN]
     figure = new_figure(SHEET_WIDTH_IN, sum(heights_in))
-    frames, *rows = figure.subfigures(3, height_ratios=heights_in)
+    frames, *rows = figure.subfigures(3, height_ratios=heights_in, squeeze=False)[:, 0]
     panels, camera = frames.subfigures(1, 2, width_ratios=[3, 5])
     strips = _panel_strips(layout, field, shown)
     for strip, part in zip(strips, panels.subfigures(len(strips)), strict=True):

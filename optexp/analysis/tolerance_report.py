@@ -64,13 +64,15 @@ def _verdict(dial: Dial, window: Window) -> str:
         span = f"{min(dial.own_level, *levels):g} to {max(dial.own_level, *levels):g}"
     else:
         span = f"only {dial.own_level:g}"
-    verdict = source.with_unit(span) + _conditions(severe.limit, dial)
+    verdict = source.with_unit(span)
+    if severe.limit and (conditions := _conditions(severe.limit, dial)):
+        verdict += conditions if dial.own_level is None else f" ({severe.limit.level:g}{conditions})"
     return f"not reached: {verdict} is safe" if severe.limit and not severe.is_reached else verdict
 
 
-def _conditions(limit: Point | None, dial: Dial) -> str:
+def _conditions(limit: Point, dial: Dial) -> str:
     """What else had to be set at this limit."""
-    others = {name: level for levels in (limit.changes.values() if limit else ()) for name, level in levels.items()}
+    others = {name: level for levels in limit.changes.values() for name, level in levels.items()}
     others.pop(dial.source.name, None)
     return "".join(f" at {level:g} {BY_NAME[name].unit or BY_NAME[name].label}" for name, level in others.items())
 

@@ -1,18 +1,17 @@
 """The export of a tiled layer: its input frames, its dark frames, and whole camera frames."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 from keras import ops
-from scipy import signal
 
 from optexp.layers.hologram import HologramConv2D
 from optexp.numerics.arrays import BATCH_LAST, constant
 from optexp.optics.holograms.panel import nominal_transmission
+from optexp.optics.holograms.whole_frames import camera_of
 from optexp.optics.layouts import TiledLayout
-from optexp.optics.pixels import response_matrix
 from optexp.rig.exported_layer import ExportedLayer, as_grey
 from optexp.rig.frame_files import write_frame
 from optexp.rig.rasters import Raster, stop_places
@@ -68,9 +67,9 @@ class TiledExport(ExportedLayer):
                 exposures[folder / place / f"camera{suffix}"] = (levels, windows[number, plane])
             self._save_values(folder / place, windows[number], white, input=shown[number], output=outputs[number])
         self._save_values(dark, dark_windows[None], white)
-        for hologram, response in enumerate(self._responses()):
+        for hologram, intensity_of in enumerate(self._cameras()):
             for stem, (levels, in_windows) in exposures.items():
-                picture = as_grey(self._intensity(hologram, response, levels, in_windows), white)
+                picture = as_grey(self._with_windows(hologram, intensity_of(self._field(levels)), in_windows), white)
                 camera = Raster.of_camera(self.rig)
                 write_frame(Path(f"{stem}_hologram{hologram:03d}.png"), camera.frame(*camera.places(), picture))
         return places
@@ -95,23 +94,19 @@ class TiledExport(ExportedLayer):
             shares[top : top + height, left : left + width] = channels[..., tile] if tile < layout.channels else 1
         return np.round(shares * (len(self.input_codes) - 1)).astype(int)
 
-    def _responses(self) -> Iterator[np.ndarray]:
-        """Each hologram's impulse response, on every lag from the input to the camera."""
-        layout, layer = self.layout, self._flawless
-        sides = zip(Raster.of_camera(self.rig).places(), stop_places(layout), strict=True)
-        lags = [np.arange(-seen[-1] - lit[-1], -seen[0] - lit[0] + 1) for seen, lit in sides]
-        down, across = (
-            response_matrix(each, grid, period, layout.camera_share).astype(np.complex64)
-            for each, grid, period in zip(lags, layout.filter_grid, layout.period_px, strict=True)
-        )
+    def _cameras(self) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
+        """For each hologram, from the input's field to the whole camera's intensity."""
+        layer = self._flawless
         for hologram in ops.unstack(ops.convert_to_tensor(layer.holograms)):
-            yield down @ nominal_transmission(hologram, layer.optics.slm).numpy()[..., 0, 0] @ across.T
+            shown = nominal_transmission(hologram, layer.optics.slm).numpy()[..., 0, 0]
+            yield camera_of(self.layout, shown, Raster.of_camera(self.rig).places())
 
-    def _intensity(self, hologram: int, response: np.ndarray, levels: np.ndarray, windows: np.ndarray) -> np.ndarray:
-        """At each of the camera's places. Outside the windows, the field is taken to be even over what is read."""
+    def _field(self, levels: np.ndarray) -> np.ndarray:
         leak = self.rig.input.leak
-        field = (leak + (1 - leak) * levels / (len(self.input_codes) - 1)).astype(np.float32)
-        intensity = np.square(np.abs(signal.fftconvolve(response, field, "valid")))[::-1, ::-1]
+        return leak + (1 - leak) * levels / (len(self.input_codes) - 1)
+
+    def _with_windows(self, hologram: int, intensity: np.ndarray, windows: np.ndarray) -> np.ndarray:
+        """The layer's own values take the place of the whole frame's, which are rougher."""
         all_rows, all_columns = Raster.of_camera(self.rig).places()
         for number in self.layout.filters_in(hologram):
             rows, columns = self.layout.window(number)

@@ -37,19 +37,23 @@ class LagAxis:
 LagAxes = tuple[LagAxis, LagAxis]
 
 
+def lag_matrix(layout: TiledLayout, axis: int, lags: np.ndarray) -> np.ndarray:
+    """(lag, filter pixel), with the true P and the pixels' envelopes."""
+    grid, period = layout.filter_grid[axis], layout.period_px[axis]
+    if layout.optics.pixels == "square":
+        return response_matrix(lags, grid, period, layout.camera_share)
+    return point_response_matrix(lags, grid, period)
+
+
 @lru_cache(maxsize=16)
 def lag_axes(layout: TiledLayout) -> LagAxes:
-    """For rows and for columns, with the true P and the pixels' envelopes."""
+    """For rows and for columns, as far as the windows see."""
     axes = []
     for number, axis in enumerate(layout.tile_geometry):
         lags = np.arange(
             np.abs(layout.kernel_lags[..., number]).max() + axis.grid - min(-axis.lags[0], axis.lags[-1]) + 1
         )
-        grid, period = layout.filter_grid[number], layout.period_px[number]
-        if layout.optics.pixels == "square":
-            axes.append(LagAxis(response_matrix(lags, grid, period, layout.camera_share)))
-        else:
-            axes.append(LagAxis(point_response_matrix(lags, grid, period)))
+        axes.append(LagAxis(lag_matrix(layout, number, lags)))
     return axes[0], axes[1]
 
 

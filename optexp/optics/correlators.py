@@ -7,9 +7,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from keras import ops
 
-from optexp.numerics.arrays import BATCH_FIRST, BATCH_LAST, Complex, Tensor
+from optexp.numerics.arrays import BATCH_FIRST, BATCH_LAST, Complex, Tensor, constant
 from optexp.numerics.draws import Draws
 from optexp.optics import propagation
 from optexp.optics.filters import Filter
@@ -19,6 +20,8 @@ from optexp.optics.layouts import IntensityLayout, Layout
 from optexp.optics.layouts.separate import SeparateLayout
 from optexp.optics.light import Light
 from optexp.optics.pixels import effective_filter_matrix
+
+SPECTRA_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -104,12 +107,17 @@ class IdealCorrelator(Correlator):
         return []
 
     def gain(self) -> float:
-        """One filter at a time: the layer never needs all its spectra, and they may not fit in memory."""
-        spectra = (
-            propagation.wanted_filter(kernel, self.layout.geometry, half=True)
-            for kernel in ops.split(self.kernel, self.layout.filters, axis=3)
-        )
-        return max(float(ops.max(spectrum.power())) for spectrum in spectra) ** 0.5 / self.layout.optics.slm.fill_factor
+        """From the brightest spectrum. The layer never needs them all, and they may not fit in memory."""
+        kernels = ops.convert_to_numpy(self.kernel).reshape(*self.layout.convolution.kernel_size, 1, -1)
+        bounds = np.abs(kernels).sum(axis=(0, 1, 2))  # no spectrum rises above this
+        likeliest_first, peak = np.argsort(-bounds), 0.0
+        for start in range(0, len(bounds), SPECTRA_AT_ONCE):
+            chosen = likeliest_first[start : start + SPECTRA_AT_ONCE]
+            if bounds[chosen[0]] <= peak:
+                break
+            spectra = propagation.wanted_filter(constant(kernels[..., chosen]), self.layout.geometry, half=True)
+            peak = max(peak, float(ops.max(spectra.magnitude())))
+        return peak / self.layout.optics.slm.fill_factor
 
     def _propagated(self, images: Tensor, blocks: Sequence[Tensor]) -> Iterable[Light]:
         shape = self.layout.convolution

@@ -51,6 +51,7 @@ OTHERS = {
     **dict.fromkeys(["train.learning_rate", "train.start_rms", "train.label_smoothing", "data.test_share"], "0.4"),
     **dict.fromkeys(["train.feature_dropout", "train.dense_dropout"], "0.1"),
     "data.path": "{folder}/b.npz",
+    "data.full_scale": "2",
     "data.encoding": "intensity",
     "model.pooling": "average",
     "model.head": "global_average",

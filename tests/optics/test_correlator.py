@@ -129,3 +129,9 @@ def test_gradients_pass_through_hard_steps(slm):
     images, kernel = random(2, 6, 6, 2), random(3, 3, 2, 2)
     layer = built(images, kernel, slm=slm, gain=1)
     assert np.abs(value_and_gradients(as_function(layer), images, kernel)[2]).max() > 1e-3
+
+
+def test_an_ideal_layers_gain_needs_no_whole_filter():
+    kernel = random(3, 2, 20, 30)
+    correlator = built(random(1, 9, 8, 20), kernel, slm=SLM(fill_factor=0.9)).correlator()
+    assert correlator.gain() == pytest.approx(np.abs(slow_model.wanted(kernel, (11, 9))).max() / 0.9, rel=1e-5)

@@ -39,6 +39,7 @@ PATHS = CORE | {
 
 
 def training_steps(cases: dict[str, str], rounds: int, peer: str | None) -> pd.DataFrame:
+    """Each case's step, beside the paper's Listing 1 and any peer."""
     models = {name: _network(overrides) for name, overrides in cases.items()} | {LISTING_1: _listing_1()}
     turns = {name: _training_turn(model) for name, model in models.items()}
     if peer:
@@ -55,6 +56,7 @@ def training_steps(cases: dict[str, str], rounds: int, peer: str | None) -> pd.D
 
 
 def inference(batch: int, rounds: int) -> pd.DataFrame:
+    """A forward pass, frozen and not."""
     models = {name: _network(overrides) for name, overrides in CORE.items()}
     models |= {"row 8, frozen": freeze(models[ROW_8]), LISTING_1: _listing_1()}
     times_ms = pd.Series(medians_ms({name: _inference_turn(model, batch) for name, model in models.items()}, rounds))

@@ -12,6 +12,7 @@ OWN_TABLES = {"shapes": shapes.compare, "deep": deep.compare, "hologram": hologr
 
 
 def run_suite(suite: str, rounds: int, peer: str | None) -> None:
+    """Print its tables."""
     if peer and suite in OWN_TABLES:
         raise BadInput("--peer belongs to the core and paths suites")
     one_dnn = os.environ.get("TF_ENABLE_ONEDNN_OPTS")

@@ -26,6 +26,7 @@ def timed(call: Callable[[], object]) -> Turn:
 
 
 def medians_ms(turns: dict[str, Turn], rounds: int) -> dict[str, float]:
+    """Of all the times that each case gave in its turns."""
     times_ms: dict[str, list[float]] = {name: [] for name in turns}
     with progress_bars() as bars:
         for _ in bars.track(range(rounds), description="timing"):

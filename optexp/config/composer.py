@@ -39,10 +39,11 @@ warnings.filterwarnings("ignore", ".*Defaults list is missing `_self_`")
 
 
 class NoOpticalLayer(BadInput):
-    pass
+    """`optical` stands for no layer of this network."""
 
 
 def config_loader(config_dir: Path | None) -> ConfigLoaderImpl:
+    """Hydra's, with a user's folder ahead of the shipped one."""
     search_path = create_config_search_path(f"file://{shipped_conf()}")
     if config_dir:
         search_path.prepend("user", f"file://{config_dir.absolute()}")
@@ -50,6 +51,8 @@ def config_loader(config_dir: Path | None) -> ConfigLoaderImpl:
 
 
 class Composer:
+    """Makes configs from the shipped YAML files, and from those in `config_dir`."""
+
     def __init__(self, config_dir: Path | None = None) -> None:
         self.config_dir = config_dir
         self._files: dict[tuple[str, Path | None], Tree] = {}
@@ -218,4 +221,5 @@ def _with_plain_words(tree: Tree) -> Tree:
 
 
 def first_lines(error: Exception) -> str:
+    """Hydra's message without its search path."""
     return " ".join(str(error).split("Config search path")[0].split("full_key")[0].split())

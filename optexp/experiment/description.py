@@ -33,6 +33,7 @@ def describe(config: Config, dataset: Dataset) -> list[str]:
 
 
 def describe_layer(stage: Stage) -> str:
+    """Its shape, and each setting that is not the default."""
     layer = stage.layer
     parts = [f"{layer.type}, {stage.channels}→{layer.filters} {size_text(layer.kernel_size)}"]
     if layer.is_optical:

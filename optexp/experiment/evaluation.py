@@ -62,6 +62,7 @@ def accuracy_name(model: keras.Model) -> str:
 
 
 def is_twin(model: keras.Model) -> bool:
+    """Whether a tiled layer still waits for its holograms."""
     return any(layer.awaits_holograms for layer in optical_layers(model))
 
 

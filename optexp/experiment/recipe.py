@@ -19,6 +19,8 @@ SQUARING_START_RMS = 0.3
 
 
 class Batch(NamedTuple):
+    """What one training step takes."""
+
     amplitudes: np.ndarray
     labels: np.ndarray
     shares: np.ndarray  # of the loss; 0 for an image that only fills the batch

@@ -123,6 +123,7 @@ def _pooled(size: Size, pooling: str, setting: str) -> Size:
 
 
 def dotted(settings: Settings, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Each setting, at any depth, as a key and a text."""
     for name, value in settings:
         if isinstance(value, Settings) and not (isinstance(settings, SLM) and name == "lut"):
             yield from dotted(value, f"{prefix}{name}.")

@@ -9,6 +9,8 @@ from optexp.experiment.schema import Config, Stage
 
 @dataclass(frozen=True)
 class Workload:
+    """For one image."""
+
     optical_share: float  # of the multiplications of the network's digital twin
     optical_weights: int
     electronic_weights: int

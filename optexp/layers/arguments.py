@@ -35,6 +35,7 @@ class UnitInterval(Within):
 
 
 def refuse_unsupported(data_format: str | None, dilation_rate: Any, groups: int, dtype: str) -> None:
+    """The Conv2D options that a correlator cannot follow."""
     supported = {
         "data_format='channels_last'": (data_format or keras.config.image_data_format()) == "channels_last",
         "dilation_rate=1": np.all(np.equal(dilation_rate, 1)),
@@ -47,11 +48,13 @@ def refuse_unsupported(data_format: str | None, dilation_rate: Any, groups: int,
 
 
 def activation_name(activation: Any) -> Any:
+    """From a name, a Keras function or None."""
     name = getattr(activation, "__name__", activation)
     return "real" if name in (None, "linear") else name
 
 
 def bias_mode(use_bias: bool | None, bias_mode: str | None) -> str:
+    """From Conv2D's `use_bias`, our `bias_mode`, or both."""
     if bias_mode is None:
         return "additive" if use_bias is None or use_bias else "none"
     if use_bias is not None and use_bias != (bias_mode != "none"):
@@ -60,4 +63,5 @@ def bias_mode(use_bias: bool | None, bias_mode: str | None) -> str:
 
 
 def weight_options(*values: Any) -> dict[str, Any]:
+    """An initializer, a regularizer and a constraint, as Keras objects."""
     return {name: kind.get(value) for (name, kind), value in zip(WEIGHT_OPTIONS.items(), values, strict=True)}

@@ -1,6 +1,6 @@
 """A tiled layer on its rig: the fitted holograms, and the camera's way back to the layer's output."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -141,7 +141,7 @@ class HologramConv2D(Conv2DOptical):
         output = output + bias if self._bias_is_electronic else output
         return self._differenced(ops.relu(output) if optics.activation == "relu" else output, filter_axis=3)
 
-    def _blocks(self, device: Draws, step: Draws) -> Any:
+    def _blocks(self, device: Draws, step: Draws) -> Sequence[Tensor]:
         return self.held_blocks or self.correlator().blocks(device, step)
 
     def _steady_blocks(self, device: Draws) -> list[Tensor]:
@@ -150,12 +150,12 @@ class HologramConv2D(Conv2DOptical):
         layout = replace(self.layout(), optics=optics.replace(noise=optics.noise.replace(flicker_rad=0.0)))
         return replace(self.correlator(), layout=layout).blocks(device, device)
 
-    def _intensities(self, inputs: Tensor, blocks: Any, device: Draws) -> Iterator[tuple[float, Tensor]]:
+    def _intensities(self, inputs: Tensor, blocks: Sequence[Tensor], device: Draws) -> Iterator[tuple[float, Tensor]]:
         correlator = self.correlator()
         for weight, channels in correlator.shown_channels(ops.transpose(inputs, BATCH_LAST)):
             yield weight, correlator.light(correlator.tiles(channels), blocks, device).intensity()
 
-    def _dark_intensity(self, blocks: Any, device: Draws) -> Tensor:
+    def _dark_intensity(self, blocks: Sequence[Tensor], device: Draws) -> Tensor:
         correlator = self.correlator()
         tiles = correlator.tiles(ops.zeros((*self.image_size, self.channels, 1)))
         return correlator.light(tiles, blocks, device).intensity()

@@ -94,10 +94,12 @@ def with_known_shapes(
 
 
 def constant(values: np.ndarray | float) -> Tensor:
+    """As a float32 tensor."""
     return ops.convert_to_tensor(np.asarray(values, np.float32))
 
 
 def indicator(condition: Tensor) -> Tensor:
+    """1 where it holds, and else 0."""
     return ops.cast(condition, "float32")
 
 

@@ -25,6 +25,7 @@ def full_scale(frames: list[Tensor]) -> Tensor:
 
 
 def measure_intensity(intensity: Tensor, full_scale: Tensor, noise: Noise, draws: Draws) -> Tensor:
+    """What a camera records, in the units of the intensity."""
     if noise.photons:
         normal = draws.normal_pair(ops.shape(intensity))
         intensity = _with_shot_and_read_noise(

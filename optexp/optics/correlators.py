@@ -91,11 +91,15 @@ class Correlator(ABC):
 
 
 class CombinerCorrelator(Correlator):
+    """The channels' fields add, and are detected once."""
+
     def _propagated(self, images: Tensor, blocks: Sequence[Tensor]) -> Iterable[Light]:
         return [propagation.coherent_light(images, blocks, self.geometry, self.layout.intensity_window)]
 
 
 class IntensityCorrelator(Correlator):
+    """Each channel is detected alone."""
+
     def _propagated(self, images: Tensor, blocks: Sequence[Tensor]) -> Iterable[Light]:
         return propagation.channel_lights(images, blocks, self.geometry, self.layout.intensity_window)
 
@@ -126,6 +130,7 @@ class IdealCorrelator(Correlator):
 
 
 def correlator_of(layout: Layout, kernel: Tensor, bias: Tensor | None, for_training: bool = False) -> Correlator:
+    """The one for this layout. Training may take a cheaper model of square pixels."""
     assert isinstance(layout, SeparateLayout)
     if layout.optics.is_plain_correlation:
         return IdealCorrelator(layout, kernel, bias, for_training)

@@ -40,6 +40,8 @@ class Axis:
 
 
 class Geometry(NamedTuple):
+    """A convolution's sizes along both axes."""
+
     rows: Axis
     columns: Axis
 
@@ -83,4 +85,5 @@ def _samples(size: int, kernel: int, stride: int, padding: str) -> range:
 
 
 def size_text(size: tuple[int, ...]) -> str:
+    """As in 28×28."""
     return "×".join(map(str, size))

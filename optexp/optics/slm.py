@@ -77,6 +77,7 @@ def in_first_turn(drive: Drive, slm: SLM) -> Drive:
 
 
 def transmission(drive: Drive, slm: SLM) -> Complex:
+    """T: the modulated light, and the zero order."""
     if drive.phase_rad is None:
         shown = Complex(drive.amplitude)
     else:
@@ -92,10 +93,12 @@ def wrapped(phase_rad: Tensor) -> Tensor:
 
 
 def amplitude_level(amplitude: Tensor, slm: SLM) -> Tensor:
+    """The number of the panel's nearest level."""
     return ops.round((amplitude * 0.5 + 0.5 if slm.modulation.is_signed else amplitude) * _top_level(slm))
 
 
 def amplitude_of_level(level: Tensor, slm: SLM) -> Tensor:
+    """The inverse of `amplitude_level`."""
     share = level / _top_level(slm)
     return 2.0 * share - 1.0 if slm.modulation.is_signed else share
 

@@ -10,6 +10,7 @@ class BadInput(ValueError):
 
 
 def not_among(kind: str, name: str, choices: Iterable[str]) -> BadInput:
+    """For a name that is none of the choices, with the closest one."""
     choices = list(choices)
     closest = get_close_matches(name, choices, n=1)
     hint = f" Did you mean {closest[0]}?" if closest else ""

@@ -30,6 +30,8 @@ MOMENTUM, POWER_MOMENTUM = 0.9, 0.95
 
 
 class Fitted(NamedTuple):
+    """One hologram, and how bright its taps came out."""
+
     hologram: np.ndarray
     scale: float  # of the wanted taps, as the impulse response holds them
     light_share: float  # η

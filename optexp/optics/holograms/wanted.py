@@ -20,6 +20,8 @@ DARK = 1e-3  # of the brightest channel or filter: a fainter one is sized as if 
 
 @dataclass(frozen=True)
 class Wanted:
+    """A layer's kernels and references, in the panel's units."""
+
     taps: np.ndarray  # (row, column, tile, filter), as a Conv2D kernel, up to one factor for each hologram
     input_full_scales: np.ndarray  # each channel's amplitude at the panel's top level
     filter_gains: np.ndarray  # the field that the taps give for an output of 1

@@ -15,6 +15,8 @@ from optexp.optics.geometry import Axis, Geometry, Size
 
 @dataclass(frozen=True)
 class Tiling:
+    """One arrangement of the tiles, and of a frame's blocks."""
+
     tiles: Size  # how many, down and across
     pitch: Size
     blocks: tuple[Size, ...]  # one frame's, counted from the empty one

@@ -30,7 +30,9 @@ def compare(rounds: int) -> pd.DataFrame:
 
     def fit() -> list[float]:
         starts_s: list[float] = []
-        clock = keras.callbacks.LambdaCallback(on_train_batch_begin=lambda *_: starts_s.append(time.perf_counter()))
+        clock = keras.callbacks.LambdaCallback(
+            on_train_batch_begin=lambda batch, logs: starts_s.append(time.perf_counter())
+        )
         theirs.fit(*examples, batch_size=recipe.batch_size, callbacks=[clock], verbose=0)
         return list(1e3 * np.diff(starts_s)[1:])  # the first step waits for the data's pipeline
 

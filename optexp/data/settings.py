@@ -1,11 +1,11 @@
 """Which images to use, and how to split and prepare them."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from optexp.support.settings import Count, Pair, Positive, ProperShare, Seed, Settings
+from optexp.support.settings import Count, Pair, Positive, ProperShare, Seed, Settings, worded
 from optexp.support.text import require_utf8_name
 
 
@@ -20,7 +20,7 @@ class Data(Settings):
     """Train on a stratified subset of this many images."""
     val_size: Count | None = None
     """Validate on a stratified subset of this many images."""
-    holdout: Count | Literal["val"] | None = None
+    holdout: Annotated[Count | Literal["val"] | None, worded("a number of images from 1 up, or val")] = None
     """For tuning: validate on this many training images, or on the data's own `val` part, in place of the test part."""
     test_share: Annotated[ProperShare, Field(gt=0)] | None = None
     """The share held out of data that has no test part; a fifth if unset."""
@@ -41,14 +41,6 @@ class Data(Settings):
         absolute = path.expanduser().absolute()
         require_utf8_name(str(absolute))
         return absolute
-
-    @field_validator("holdout", mode="wrap")
-    @classmethod
-    def _word_the_choice(cls, holdout: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        try:
-            return validate(holdout)
-        except ValidationError:
-            raise ValueError(f"should be a number of images from 1 up, or val, not {holdout!r}") from None
 
     @model_validator(mode="after")
     def _check_path(self) -> Self:

@@ -15,7 +15,6 @@ from optexp.experiment.checks import signed_inputs
 from optexp.experiment.evaluation import Classifier, classifier_of, on_hardware
 from optexp.experiment.schema import Config, Stage
 from optexp.experiment.tap import tap
-from optexp.optics.settings import Noise
 from optexp.runs.files import RunFiles
 from optexp.support.errors import BadInput
 
@@ -55,9 +54,6 @@ class LoadedRun:
         """The same weights on other hardware."""
         config = self.config.replace(**layers)
         return LoadedRun(config, self.dataset, on_hardware(self.model, self.config, config, self.dataset))
-
-    def without_noise(self) -> "LoadedRun":
-        return self.with_layers({name: layer.replace(noise=Noise()) for name, layer in self.config.layers.items()})
 
     def classifier(self) -> Classifier:
         """Its forward pass, on any device."""

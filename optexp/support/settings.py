@@ -3,7 +3,16 @@
 import inspect
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from optexp.support.errors import BadInput, not_among
 
@@ -16,6 +25,18 @@ def _not_a_flag(value: Any) -> Any:
 
 def _doubled(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value, value)
+
+
+def worded(choices: str) -> WrapValidator:
+    """One message for a setting that may be a word or a number, where pydantic would give one for each."""
+
+    def check(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError(f"should be {choices}, not {value!r}") from None
+
+    return WrapValidator(check)
 
 
 Integer = Annotated[int, BeforeValidator(_not_a_flag)]

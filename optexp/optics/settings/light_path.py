@@ -1,13 +1,13 @@
 """One layer's shape, and its whole light path."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from optexp.optics.settings.noise import Noise
 from optexp.optics.settings.panel import SLM
 from optexp.optics.settings.rig import Rig
-from optexp.support.settings import Count, Pair, Positive, Settings, Share
+from optexp.support.settings import Count, Pair, Positive, Settings, Share, worded
 
 
 class Convolution(Settings):
@@ -49,7 +49,7 @@ class Optics(Settings):
     """`coherent` adds the channels' fields; `intensity` detects each channel alone."""
     differential: bool = False
     """Give each output two filters, and subtract their read-outs."""
-    gain: Literal["auto"] | Positive = "auto"
+    gain: Annotated[Literal["auto"] | Positive, worded("auto or a positive number")] = "auto"
     """`auto` keeps the kernel's rms response; a number multiplies the bare filter."""
     grid: Pair | None = None
     """Filter pixels, if more than the least that the input and the kernel need."""
@@ -61,14 +61,6 @@ class Optics(Settings):
     """`separate` shows each channel's filter by itself; `tiled` puts all channels and many filters in one frame."""
     hologram: Hologram = Hologram()
     """For `layout=tiled`."""
-
-    @field_validator("gain", mode="wrap")
-    @classmethod
-    def _word_gain_fault(cls, gain: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        try:
-            return validate(gain)
-        except ValueError:
-            raise ValueError(f"should be auto or a positive number, not {gain!r}") from None
 
     @model_validator(mode="after")
     def _check_read_out(self) -> Self:

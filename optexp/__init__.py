@@ -8,10 +8,23 @@ if TYPE_CHECKING:
     from optexp.layers.hologram import fit_holograms
     from optexp.layers.optical import Conv2DOptical
     from optexp.layers.saving import load_model
+    from optexp.loop.devices import Devices, SlmsuiteDevices
     from optexp.optics.settings import SLM, Hologram, Noise, Rig
     from optexp.runs.opening import open_run
 
-__all__ = ["SLM", "Conv2DOptical", "Hologram", "Noise", "Rig", "fit_holograms", "freeze", "load_model", "open_run"]
+__all__ = [
+    "SLM",
+    "Conv2DOptical",
+    "Devices",
+    "Hologram",
+    "Noise",
+    "Rig",
+    "SlmsuiteDevices",
+    "fit_holograms",
+    "freeze",
+    "load_model",
+    "open_run",
+]
 
 # Lazy, so that the command line starts without Keras.
 _HOMES = {
@@ -23,6 +36,8 @@ _HOMES = {
     "Conv2DOptical": "layers.optical",
     "freeze": "layers.freezing",
     "load_model": "layers.saving",
+    "Devices": "loop.devices",
+    "SlmsuiteDevices": "loop.devices",
     "open_run": "runs.opening",
 }
 

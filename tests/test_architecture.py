@@ -8,8 +8,8 @@ from optexp.studies.fingerprint import JOB_MODULE, computing_modules
 
 PACKAGE = Path(__file__).parents[1] / "optexp"
 LOW_TO_HIGH = [
-    *("support", "numerics", "optics", "layers", "data", "experiment", "runs", "config", "jobs"),
-    *("rig", "analysis", "benchmark", "studies", "cli", "__main__"),
+    *("support", "numerics", "optics", "layers", "data", "experiment", "runs", "config", "rig"),
+    *("loop", "jobs", "analysis", "benchmark", "studies", "cli", "__main__"),
 ]
 HOMES = {"hydra": "config", "omegaconf": "config", "submitit": "config", "mlflow": "runs", "typer": "cli"}
 
@@ -47,7 +47,7 @@ def test_the_fingerprint_covers_every_module_that_a_job_computes_with():
         for names in imported_names(file):
             candidates = (PACKAGE.parent.joinpath(*path).with_suffix(".py") for path in (names, names[:-1]) if path)
             waiting += [module for module in candidates if module.exists() and module not in reached]
-    only_move_files = {"support", "runs", "jobs"}
+    only_move_files = {"support", "runs", "config", "jobs"}
     computing = {file for file in reached if part_of(file) not in only_move_files}
     assert len(computing) > 20
     assert computing | {JOB_MODULE} <= set(computing_modules())

@@ -13,7 +13,7 @@ from optexp.optics.layouts import TiledLayout
 def input_field(layer: HologramConv2D, inputs: np.ndarray) -> np.ndarray:
     """Within the field stop, for the first image. Of a binary panel's bit planes, it is the highest."""
     correlator, layout = layer.correlator(), layer.layout()
-    _, channels = correlator.shown_channels(ops.transpose(inputs[:1], BATCH_LAST))[-1]
+    channels = correlator.shown_channels(ops.transpose(inputs[:1], BATCH_LAST))[-1]
     tiles = ops.convert_to_numpy(correlator.tiles(channels))[..., 0]
     field, (height, width) = np.zeros(layout.input_samples), layout.tiling.pitch
     for number, (row, column) in enumerate(layout.tile_corners - layout.tile_corners.min(axis=0)):

@@ -9,7 +9,7 @@ import threading
 
 import typer
 
-from optexp.cli import bench, export, jobs, predict, runs, show, tolerance
+from optexp.cli import bench, export, jobs, loop, predict, runs, show, tolerance
 from optexp.cli.choices_help import choices_help
 
 app = typer.Typer(
@@ -30,6 +30,9 @@ for command in (
     show.show,
     tolerance.tolerance,
     export.export,
+    loop.measure,
+    loop.calibrate,
+    loop.adapt,
     predict.predict,
     bench.bench,
 ):

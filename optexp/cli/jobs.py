@@ -28,11 +28,13 @@ def train(
 
 def resume(
     run: RunName,
-    overrides: Annotated[list[str] | None, Argument(help="Only for Hydra's launcher.", show_default=False)] = None,
+    overrides: Annotated[
+        list[str] | None, Argument(help="Hydra's launcher, or a bench's `rig=` again.", show_default=False)
+    ] = None,
     config_dir: ConfigDir = None,
     data_path: DataPath = None,
 ) -> None:
-    """Go on with a stopped training, from its last checkpoint. Here `last` is the one that stopped last."""
+    """Go on with a stopped training or measurement. Here `last` is the one that stopped last."""
     from optexp.jobs.sweeps import Sweep
 
     raise typer.Exit(Sweep(overrides or [], True, config_dir).resume(run, data_path))

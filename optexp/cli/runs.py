@@ -22,7 +22,7 @@ def runs(
     """List finished runs side by side, with the settings that differ."""
     from optexp.jobs.orphans import open_store
     from optexp.runs import comparison
-    from optexp.runs.finding import stopped_trainings
+    from optexp.runs.finding import stopped_runs
     from optexp.support import tables
 
     store, limit = open_store(), limit or (None if csv else 50)
@@ -35,7 +35,7 @@ def runs(
         say(comparison.for_the_terminal(found, console.columns()))
         if len(found) == limit:
             say(f"These are the newest {limit}; --limit shows more.")
-    if not csv and (stopped := list(islice(stopped_trainings(store), STOPPED_SHOWN))):
+    if not csv and (stopped := list(islice(stopped_runs(store), STOPPED_SHOWN))):
         lines = [f"{run.id[:8]}  {run.status}  {run.name}"[: console.columns()] for run in stopped]
         say("\n".join(["The newest trainings that `optexp resume RUN` can go on with:", *lines]))
 

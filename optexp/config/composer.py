@@ -31,6 +31,7 @@ Tree = dict[str, Any]
 LAYER_SETS = ("layers", "optical")
 SHAPE_SETTINGS = (*Convolution.model_fields, *Electronics.model_fields, "trainable")
 DENSE_HEAD_SETTINGS = ("model.dense_units", "train.dense_dropout")
+DEVICE_KEYS = ("devices", "faults_seed")
 EXAMPLE_RIG = Edit("rig", "example")
 COMPOSE_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError)
 
@@ -62,6 +63,13 @@ class Composer:
 
     def compose(self, edits: Sequence[Edit], stored: Config | None = None) -> Config:
         """The default config, or a stored one, with the edits made."""
+        for edit in edits:
+            if edit.root == "rig" and edit.changes(*DEVICE_KEYS):
+                raise BadInput(f"{edit}: only measure, calibrate and adapt use a rig's devices")
+        return self.compose_with_devices(edits, stored)[0]
+
+    def compose_with_devices(self, edits: Sequence[Edit], stored: Config | None = None) -> tuple[Config, Tree | None]:
+        """And apart from it, so that no run stores them, the settings of any devices that the rig names."""
         tree = stored.as_dict() if stored else self._defaults()
         keeps_shapes = stored is not None or any(edit.key == "network" for edit in edits)
         after_layers = [edit for edit in edits if edit.root == "rig" or edit.key.endswith(".pixels")]
@@ -75,15 +83,20 @@ class Composer:
             if isinstance(layer.get("slm"), dict) and "pixels" in layer["slm"]:
                 layer.setdefault("pixels", layer["slm"].pop("pixels"))
         self._apply_all(after_layers, tree, keeps_shapes)
+        if _hand_out_the_twin(tree):  # the command line still has the last word
+            self._apply_all(
+                [edit for edit in edits if edit.root != "rig" and edit.changes("slm", "noise")], tree, keeps_shapes
+            )
         try:
-            resolved = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)
+            resolved: Any = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)
         except OmegaConfBaseException as error:
             raise BadInput(first_lines(error)) from None
+        devices = _taken_devices(resolved.get("rig"))
         config = Config.checked(resolved)
         for edit in edits:
             if edit.key in DENSE_HEAD_SETTINGS and config.model.head != "dense":
                 raise BadInput(f"{edit}: model.head={config.model.head} has no hidden dense layer. Drop one of the two")
-        return config
+        return config, devices
 
     def _defaults(self) -> Tree:
         tree = self._load("config", None)
@@ -193,6 +206,25 @@ def _pick_square_pixels(tree: Tree, picked: str) -> None:
             layer["pixels"] = "square"
     if picked == "slm" and "pixels" in tree["slm"]:
         tree["pixels"] = tree["slm"].pop("pixels")
+
+
+def _hand_out_the_twin(tree: Tree) -> bool:
+    """Give every optical layer the panel and the noise that a rig's file may bring. Tells whether it did."""
+    rig = tree.get("rig") or {}
+    panel, noise = rig.pop("slm", None), rig.pop("noise", None)
+    for layer in _optical_layers(tree).values():
+        if panel is not None:
+            layer["slm"] = layer.get("slm", {}) | copy.deepcopy(panel)
+        if noise is not None:
+            layer["noise"] = dict(noise)
+    return panel is not None or noise is not None
+
+
+def _taken_devices(rig: Tree | None) -> Tree | None:
+    devices, faults_seed = ((rig or {}).pop(key, None) for key in DEVICE_KEYS)
+    if not isinstance(devices, dict | None):
+        raise BadInput(f"rig.devices holds settings, as in rig.devices.driver={devices}")
+    return devices and devices | ({} if faults_seed is None else {"faults_seed": faults_seed})
 
 
 def _optical_layers(tree: Tree) -> dict[str, Tree]:

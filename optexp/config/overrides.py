@@ -27,7 +27,19 @@ class Edit(NamedTuple):
 
     @property
     def root(self) -> str:
-        return re.split(r"[./]", self.key)[0]
+        return self._words[0]
+
+    @property
+    def leaf(self) -> str:
+        return self._words[-1]
+
+    def changes(self, *groups: str) -> bool:
+        """Whether it picks or sets one of these groups under its root."""
+        return len(self._words) > 1 and self._words[1] in groups
+
+    @property
+    def _words(self) -> list[str]:
+        return re.split(r"[./]", self.key)
 
 
 def split_launcher(overrides: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -15,6 +15,7 @@ from optexp.experiment.tap import MAX_SAMPLE_BATCH, sample_batches, tap
 from optexp.layers.exposure import MEMORY_BATCHES
 from optexp.layers.hologram import HologramConv2D, OnProgress, fit_holograms
 from optexp.layers.walking import copy_weights, optical_layers
+from optexp.numerics.arrays import Tensor
 
 LARGE_BATCH_IMAGES = 512
 LARGE_BATCH_PIXELS = LARGE_BATCH_IMAGES * 32 * 32  # so larger images are fewer
@@ -134,7 +135,7 @@ def _take_exposures(model: keras.Sequential, stale: list[keras.Layer], config: C
     for layer in exposed:
         for state in layer.exposures:
             state.assign(ops.zeros_like(state))
-    learning = {layer.name for layer in stale if layer in exposed or _is_norm(layer)}
+    learning = {layer.name for layer in stale if layer in exposed or is_norm(layer)}
     for light in sample_batches(config, dataset, MEMORY_BATCHES if exposed else 0):
         for _ in tap(model, light, learning):
             pass
@@ -143,21 +144,26 @@ def _take_exposures(model: keras.Sequential, stale: list[keras.Layer], config: C
 def take_statistics(model: keras.Sequential, config: Config, dataset: Dataset) -> None:
     """Set each norm's mean and variance, and each hologram's exposure, by training images on the selected device."""
     waiting = [
-        layer for layer in model.layers if _is_norm(layer) or (isinstance(layer, HologramConv2D) and layer.exposures)
+        layer for layer in model.layers if is_norm(layer) or (isinstance(layer, HologramConv2D) and layer.exposures)
     ]
     if not waiting:
         return
-    size = _large_batch(config, dataset) if any(map(_is_norm, waiting)) else None
+    size = _large_batch(config, dataset) if any(map(is_norm, waiting)) else None
     (light,) = sample_batches(config, dataset, 1, size)
     for layer, inputs in tap(model, light):
         if isinstance(layer, HologramConv2D):
             layer.expose(inputs[:MAX_SAMPLE_BATCH])
-        if _is_norm(layer):
-            mean, variance = ops.moments(inputs, axes=(0, 1, 2))
-            layer.moving_mean.assign(mean)
-            layer.moving_variance.assign(variance)
+        if is_norm(layer):
+            set_statistics(layer, inputs)
         if layer is waiting[-1]:
             return
+
+
+def set_statistics(norm: keras.Layer, inputs: Tensor) -> None:
+    """Give a batch normalisation the mean and the variance of these inputs."""
+    mean, variance = ops.moments(inputs, axes=(0, 1, 2))
+    norm.moving_mean.assign(mean)
+    norm.moving_variance.assign(variance)
 
 
 def _large_batch(config: Config, dataset: Dataset) -> int:
@@ -165,5 +171,6 @@ def _large_batch(config: Config, dataset: Dataset) -> int:
     return max(images, config.train.batch_size)
 
 
-def _is_norm(layer: keras.Layer) -> bool:
+def is_norm(layer: keras.Layer) -> bool:
+    """Whether it is a batch normalisation."""
     return isinstance(layer, keras.layers.BatchNormalization)

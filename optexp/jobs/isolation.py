@@ -11,7 +11,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from optexp.jobs.job import STOPPED, JobFolder, Outcome
-from optexp.support.errors import BadInput
+from optexp.support.errors import BadInput, DeviceError
 from optexp.support.processes import ignoring, is_gone
 
 POLL_S = 0.5
@@ -96,7 +96,7 @@ def _run(folder: JobFolder) -> None:
         from optexp.jobs.work import work
 
         outcome = work(folder.job(), folder)
-    except BadInput as error:
+    except (BadInput, DeviceError) as error:
         print(error)
         outcome = Outcome(status="FAILED", cause=" ".join(str(error).split())[:500])
     except Exception as error:

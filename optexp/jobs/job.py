@@ -10,27 +10,35 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel
 
 from optexp.experiment.schema import Config
+from optexp.loop.settings import Connection
 from optexp.runs.files import RunFiles
 from optexp.support.files import copy_files, write_text
 
 CHECKPOINT = "checkpoint"  # the folder, among an unfinished run's files, with all that it needs to go on
 START = f"{CHECKPOINT}/start"  # the files of the run that a fine-tuning starts from
+VIRTUAL_RIG = f"{CHECKPOINT}/virtual_rig.json"  # a connection that names no code, to go on with
 LOG = "log.txt"
 
 
 class Job(BaseModel, frozen=True):
-    """A training or an evaluation, checked and ready to launch."""
+    """A training, an evaluation or work on a bench, checked and ready to launch."""
 
     name: str
     config: Config
     hardware: tuple[str, ...]  # the lines that describe its data and its layers
     steps: int = 0
-    trained_files: Path | None = None  # set for an evaluation
+    trained_files: Path | None = None  # set for all but a training
+    connection: Connection | None = None  # set where it runs on a bench's devices
     resumes: str = ""  # the id of the stopped run that it goes on with
     brings: dict[str, Path] = {}  # files and folders to start with, by their place among the run's files
     tags: dict[str, str] = {}
     threads: int | None = None  # set where jobs share the cores
     owner_pid: int | None = None  # set where the job is to end with the command
+
+    @property
+    def kind(self) -> str:
+        """The command that asks for it."""
+        return self.tags["optexp.kind"]
 
     def replace(self, **changes: Any) -> "Job":
         return self.model_copy(update=changes)
@@ -112,6 +120,8 @@ class JobFolder:
         for place, source in job.brings.items():
             copy_files(source, self.files.folder / place)
         self.files.save_config(job.config)
+        if job.connection and job.connection.is_virtual:
+            write_text(self.files.folder / VIRTUAL_RIG, job.connection.model_dump_json())
         if job.resumes:
             self.note_run(job.resumes, store="")
         write_text(self.job_file, job.model_dump_json())

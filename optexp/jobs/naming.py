@@ -45,8 +45,7 @@ def slug(edits: Sequence[Edit], length: int) -> str:
 
 
 def _short_key(edit: Edit) -> str:
-    last = re.split("[./]", edit.key)[-1]
-    return f"{edit.root}.{last}" if edit.root in LAYER_NAMES and last != edit.root else last
+    return f"{edit.root}.{edit.leaf}" if edit.root in LAYER_NAMES and edit.leaf != edit.root else edit.leaf
 
 
 def _short_value(edit: Edit) -> str:

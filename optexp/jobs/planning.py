@@ -11,12 +11,28 @@ from optexp.experiment.checks import require_buildable, require_same_weights, re
 from optexp.experiment.description import describe
 from optexp.experiment.schema import Config, Stage
 from optexp.jobs.job import Job
+from optexp.loop.checks import measurable_stages
+from optexp.loop.settings import Connection, connection_of
+from optexp.loop.stops import stops_of
 from optexp.runs.files import RunFiles
 from optexp.runs.record import PARENT_TAG, RUN_ID
 from optexp.support.errors import BadInput
 
 EVALUATION_DEVICES = 5
 ONLY_FOR_TRAINING = re.compile(r"train\.|data\.(train_size|holdout|test_share|split_seed)|layer\d\.trainable")
+NOT_FOR_ADAPTATION = re.compile(
+    r"train\.(jitter_px|flip|start_rms|kernel_initializer)|data\.(holdout|test_share|split_seed)"
+)
+ADAPTATION_IMAGES = 2000
+ADAPTATION_RECIPE = {
+    "optimizer": "adam",
+    "learning_rate": 1e-4,
+    "schedule": "cosine",
+    "epochs": 4,
+    "jitter_px": 0,
+    "flip": False,
+    "start_rms": None,
+}
 
 
 def training_job(config: Config, edits: Sequence[Edit], check_memory: bool, start: RunFiles | None = None) -> Job:
@@ -31,11 +47,7 @@ def evaluation_config(composer: Composer, trained: Config, edits: Sequence[Edit]
     """A run's config on other hardware, or BadInput naming the setting that its weights cannot follow."""
     config = composer.compose(edits, trained.replace(devices=EVALUATION_DEVICES))
     require_same_weights(trained, config)
-    before, after = trained.dotted(), config.dotted()
-    for key in (key for key in after if after[key] != before.get(key)):
-        turns_to_the_test_part = key == "data.holdout" and config.data.holdout is None
-        if ONLY_FOR_TRAINING.match(key) and not turns_to_the_test_part:
-            raise BadInput(f"{key}={after[key]} belongs to training, so evaluate cannot change it")
+    _refuse_changes(ONLY_FOR_TRAINING, trained, config, "evaluate")
     return config
 
 
@@ -43,9 +55,35 @@ def evaluation_job(config: Config, edits: Sequence[Edit], run_id: str, files: Ru
     """The weights in `files` on `config`'s hardware, nested under the run that trained them."""
     dataset = files.load_dataset(config)
     require_buildable(config, dataset, known=files.config)
-    job = _job("evaluate", config, edits, dataset, check_memory, files)
-    parent = {PARENT_TAG: run_id} if RUN_ID.fullmatch(run_id) else {}  # a folder from elsewhere may have no id
-    return job.replace(trained_files=files.folder, tags=job.tags | parent)
+    return _nested(_job("evaluate", config, edits, dataset, check_memory, files), run_id, files)
+
+
+def bench_config(kind: str, composer: Composer, trained: Config, edits: Sequence[Edit]) -> tuple[Config, Connection]:
+    """For `measure` or `adapt`: a run's config on the rig that the edits name, and the way to that rig's devices."""
+    stored = trained.replace(devices=EVALUATION_DEVICES)
+    if kind == "adapt":
+        stored = stored.replace(train=trained.train.replace(**ADAPTATION_RECIPE))
+    config, devices = composer.compose_with_devices(edits, stored)
+    require_same_weights(trained, config)
+    _refuse_changes(NOT_FOR_ADAPTATION if kind == "adapt" else ONLY_FOR_TRAINING, stored, config, kind)
+    return config, connection_of(devices, composer.config_dir)
+
+
+def bench_job(
+    kind: str, config: Config, connection: Connection, edits: Sequence[Edit], run_id: str, files: RunFiles
+) -> Job:
+    """The weights in `files` on a bench's devices."""
+    load = files.dataset_for_fine_tuning if kind == "adapt" else files.load_dataset
+    is_sized = kind != "adapt" or any(edit.key == "data.train_size" for edit in edits)
+    if not is_sized and len(load(config).train.labels) > ADAPTATION_IMAGES:
+        config = config.replace(data=config.data.replace(train_size=ADAPTATION_IMAGES))
+    dataset = load(config)
+    require_buildable(config, dataset)
+    stages = measurable_stages(config, dataset)
+    job = _nested(_job(kind, config, edits, dataset, True, files), run_id, files)
+    where = "the virtual rig" if connection.is_virtual else "a bench"
+    stops = [f"{stage.name} runs on {where}, with {stops_of(stage)}." for stage in stages]
+    return job.replace(connection=connection, hardware=(*job.hardware, *stops))
 
 
 def checked_stages(config: Config, dataset: Dataset, check_memory: bool) -> list[Stage]:
@@ -53,6 +91,19 @@ def checked_stages(config: Config, dataset: Dataset, check_memory: bool) -> list
     if check_memory:
         config.require_memory(dataset.preprocessing.image_shape)
     return config.stages(dataset.preprocessing.image_shape)
+
+
+def _refuse_changes(fixed: re.Pattern[str], stored: Config, config: Config, command: str) -> None:
+    before, after = stored.dotted(), config.dotted()
+    for key in (key for key in after if after[key] != before.get(key)):
+        turns_to_the_test_part = key == "data.holdout" and config.data.holdout is None
+        if fixed.match(key) and not turns_to_the_test_part:
+            raise BadInput(f"{key}={after[key]} belongs to training, so {command} cannot change it")
+
+
+def _nested(job: Job, run_id: str, files: RunFiles) -> Job:
+    parent = {PARENT_TAG: run_id} if RUN_ID.fullmatch(run_id) else {}  # a folder from elsewhere may have no id
+    return job.replace(trained_files=files.folder, tags=job.tags | parent)
 
 
 def _job(

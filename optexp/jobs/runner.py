@@ -82,8 +82,8 @@ class Runner:
             except KeyboardInterrupt:
                 with ignoring("SIGINT", "SIGTERM"):
                     self._log_the_rest(recordings, sweep, may_wait=False)
-                if any(recording.job.steps and recording.outcome == STOPPED for recording in recordings):
-                    say("`optexp resume last` goes on with a training; a study does that by itself.")
+                if any(recording.job.kind != "evaluate" and recording.outcome == STOPPED for recording in recordings):
+                    say("`optexp resume last` goes on with it; a study does that by itself.")
                 raise
             self._log_the_rest(recordings, sweep, may_wait=self._has_store)
         for recording in recordings:
@@ -94,7 +94,7 @@ class Runner:
     def report_failures(self) -> int:
         """Repeat each failure, so that none is lost in a long night's output, and return the exit status."""
         if self._failures:
-            heading = "Not finished (see each run's log.txt; `optexp resume RUN` goes on with a training):"
+            heading = "Not finished (see each run's log.txt; `optexp resume RUN` goes on with all but an evaluation):"
             say("\n".join([heading, *self._failures]))
         return 1 if self._failures or (self._has_store and self._left_unlogged) else 0
 

@@ -82,6 +82,9 @@ def _figures(job: Job, outcome: Outcome) -> str:
     if job.config.is_noisy and "val_accuracy_std" in metrics:
         spread, worst = metrics["val_accuracy_std"], metrics["val_accuracy_min"]
         text += f" ± {spread:.4f} over {job.config.devices} devices, worst {worst:.4f}"
+    if "simulated_val_accuracy" in metrics:
+        agreements = (f"{name} {value:.3f}" for name, value in metrics.items() if name.endswith(".agreement"))
+        text = ", ".join([f"{text} measured", f"{metrics['simulated_val_accuracy']:.4f} simulated", *agreements])
     if "twin_val_accuracy" in metrics:
         text += f" (digital twin {metrics['twin_val_accuracy']:.4f})"
     if "step_time_ms" in metrics:

@@ -13,18 +13,19 @@ import tensorflow as tf
 from optexp.data.dataset import Dataset
 from optexp.data.loading import load_dataset
 from optexp.experiment.checkpoint import Checkpoint
-from optexp.experiment.evaluation import accuracy_name, classifier_of, on_hardware, with_holograms
+from optexp.experiment.evaluation import accuracy_name, classifier_of, on_hardware, take_statistics, with_holograms
 from optexp.experiment.network import build_network
 from optexp.experiment.recipe import scale_start
 from optexp.experiment.scoring import score
 from optexp.experiment.training import Diverged, Training
 from optexp.jobs.job import CHECKPOINT, START, Job, JobFolder, Outcome
 from optexp.runs.files import RunFiles
+from optexp.runs.loaded import LoadedRun
 from optexp.support.errors import BadInput
 
 
 def work(job: Job, folder: JobFolder) -> Outcome:
-    """Train or evaluate. The checkpoint stays until the run is logged, so a job that dies later trains no more."""
+    """Do the job. The checkpoint stays until the run is logged, so a job that dies later trains no more."""
     _configure_tensorflow(job.threads or machine.usable_cores())
     source = _source(job, folder)
     dataset = _planned_dataset(job, source)
@@ -33,8 +34,8 @@ def work(job: Job, folder: JobFolder) -> Outcome:
     metrics, tags = ({}, {}) if job.trained_files else _train(model, job, dataset, folder)
     folder.files.save(job.config, dataset, model)
     model, twin_metrics = _on_the_rig(model, job, dataset, folder)
-    metrics |= twin_metrics | _score(model, job, dataset, folder)
-    folder.files.save(job.config, dataset, model)  # scoring has taken its norms' statistics for device 0
+    finish = _measure if job.connection else _score_and_save
+    metrics |= twin_metrics | finish(model, job, dataset, folder)
     return Outcome(status="FINISHED", metrics=metrics, tags=tags | _provenance())
 
 
@@ -47,7 +48,7 @@ def _source(job: Job, folder: JobFolder) -> RunFiles | None:
 def _planned_dataset(job: Job, source: RunFiles | None) -> Dataset:
     if source is None:
         dataset = load_dataset(job.config.data)
-    elif job.trained_files:
+    elif job.kind in ("evaluate", "measure"):
         dataset = source.load_dataset(job.config)
     else:
         dataset = source.dataset_for_fine_tuning(job.config)
@@ -87,6 +88,29 @@ def _on_the_rig(
         return model, {}
     folder.files.save(job.config, dataset, fitted)
     return fitted, {accuracy_name(model): classifier_of(model, job.config, dataset).accuracy(dataset.validation)}
+
+
+def _score_and_save(model: keras.Sequential, job: Job, dataset: Dataset, folder: JobFolder) -> dict[str, float]:
+    metrics = _score(model, job, dataset, folder)
+    folder.files.save(job.config, dataset, model)  # scoring has taken its norms' statistics for device 0
+    return metrics
+
+
+def _measure(model: keras.Sequential, job: Job, dataset: Dataset, folder: JobFolder) -> dict[str, float]:
+    """The run keeps the bench's statistics, so the simulation takes its own in a copy."""
+    from optexp.loop.bench import connected
+    from optexp.loop.measuring import Measurement
+    from optexp.rig.replays import rebuilt
+
+    run = LoadedRun(job.config, dataset, model)
+    assert job.connection and job.config.rig
+    with connected(job.connection, job.config.rig, run.optical_stages[0].layer.slm) as bench:
+        measured = Measurement(bench, run, folder.files, job.kind == "adapt", folder.report_stage).metrics()
+    copy = rebuilt(run, {}, {}).model
+    take_statistics(copy, job.config, dataset)
+    simulated = _score(copy, job, dataset, folder)
+    folder.files.save(job.config, dataset, model)
+    return measured | {name.replace("val_", "simulated_val_"): value for name, value in simulated.items()}
 
 
 def _score(model: keras.Sequential, job: Job, dataset: Dataset, folder: JobFolder) -> dict[str, float]:

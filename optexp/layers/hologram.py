@@ -1,6 +1,6 @@
 """A tiled layer on its rig: the fitted holograms, and the camera's way back to the layer's output."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -96,21 +96,20 @@ class HologramConv2D(Conv2DOptical):
         if self.camera_exposure is not None:
             self.camera_exposure.assign(ops.zeros_like(self.camera_exposure))
             exposure, (device, step) = Exposure(self.camera_exposure), self.draws(training=False)
-            for _, intensity in self._intensities(inputs, self._blocks(device, step), device):
+            for intensity in self._intensities(inputs, self._blocks(device, step), device):
                 exposure.full_scale(intensity)
             exposure.remember()
 
     def shown_input(self, inputs: Tensor, learns: bool = False) -> Tensor:
         """The inputs, clipped and quantised as the input panel shows them."""
         frames = self.correlator().shown_channels(ops.transpose(inputs, BATCH_LAST))
-        return (
-            ops.transpose(sum(weight * channels for weight, channels in frames), BATCH_FIRST) * self.input_full_scales
-        )
+        shares = sum(weight * channels for weight, channels in zip(self.layout().frame_weights, frames, strict=True))
+        return ops.transpose(shares, BATCH_FIRST) * self.input_full_scales
 
     def camera_frames(self, inputs: Tensor) -> Tensor:
         """A perfect camera's intensity in each window, as (image, input frame, row, column, filter)."""
         device, step = self.draws(training=False)
-        frames = [intensity for _, intensity in self._intensities(inputs, self._blocks(device, step), device)]
+        frames = self._intensities(inputs, self._blocks(device, step), device)
         return ops.moveaxis(ops.stack(frames), 4, 0)
 
     def dark_frame(self) -> Tensor:
@@ -118,28 +117,40 @@ class HologramConv2D(Conv2DOptical):
         device = self.selected_device()
         return self._dark_intensity(self._steady_blocks(device), device)[..., 0]
 
+    def output_of(self, frames: Tensor, dark_frame: Tensor) -> Tensor:
+        """What the electronics make of measured intensities, given as `camera_frames` and `dark_frame` give them."""
+        return self._electronics(ops.unstack(ops.moveaxis(frames, 0, 4)), dark_frame[..., None], self.bias)
+
     def _forward(self, inputs: Tensor, kernel: Tensor, bias: Tensor | None = None, *, training: bool) -> Tensor:
         optics, (device, step) = self.active_optics, self.draws(training)
         blocks = self._blocks(device, step)
-        exposure = None if self.camera_exposure is None else Exposure(self.camera_exposure)
-        signal = 0.0
-        for number, (weight, intensity) in enumerate(self._intensities(inputs, blocks, device)):
-            if exposure:
+        frames, dark = self._intensities(inputs, blocks, device), None
+        if self.camera_exposure is not None:
+            exposure = Exposure(self.camera_exposure)
+            for number, intensity in enumerate(frames):
                 seen = ops.stop_gradient(intensity)
                 measured = camera.measure_intensity(
                     seen, exposure.full_scale(seen), optics.noise, step["camera"][number]
                 )
-                intensity = straight_through(measured, intensity)
-            signal = signal + weight * (intensity if optics.activation == "sru" else root(intensity))
-        if exposure and training and self.trainable:
-            exposure.remember()
+                frames[number] = straight_through(measured, intensity)
+            if training and self.trainable:
+                exposure.remember()
         if optics.reads_field:
-            steady_blocks = self._steady_blocks(device) if optics.noise.flicker_rad else blocks
-            signal = signal - root(self._dark_intensity(steady_blocks, device))
-        scales = ops.square(self.output_scales) if optics.activation == "sru" else self.output_scales
-        output = ops.transpose(signal, BATCH_FIRST) * scales
+            dark = self._dark_intensity(self._steady_blocks(device) if optics.noise.flicker_rad else blocks, device)
+        return self._electronics(frames, dark, bias)
+
+    def _electronics(self, frames: Sequence[Tensor], dark: Tensor, bias: Tensor | None) -> Tensor:
+        """From each input frame's (row, column, filter, batch) intensity."""
+        is_squared = self.optics.activation == "sru"
+        weighted = zip(self.layout().frame_weights, frames, strict=True)
+        signal = sum(weight * (intensity if is_squared else root(intensity)) for weight, intensity in weighted)
+        if self.optics.reads_field:
+            signal = signal - root(dark)
+        output = ops.transpose(signal, BATCH_FIRST) * (
+            ops.square(self.output_scales) if is_squared else self.output_scales
+        )
         output = output + bias if self._bias_is_electronic else output
-        return self._differenced(ops.relu(output) if optics.activation == "relu" else output, filter_axis=3)
+        return self._differenced(ops.relu(output) if self.optics.activation == "relu" else output, filter_axis=3)
 
     def _blocks(self, device: Draws, step: Draws) -> Sequence[Tensor]:
         return self.held_blocks or self.correlator().blocks(device, step)
@@ -150,10 +161,10 @@ class HologramConv2D(Conv2DOptical):
         layout = replace(self.layout(), optics=optics.replace(noise=optics.noise.replace(flicker_rad=0.0)))
         return replace(self.correlator(), layout=layout).blocks(device, device)
 
-    def _intensities(self, inputs: Tensor, blocks: Sequence[Tensor], device: Draws) -> Iterator[tuple[float, Tensor]]:
+    def _intensities(self, inputs: Tensor, blocks: Sequence[Tensor], device: Draws) -> list[Tensor]:
         correlator = self.correlator()
-        for weight, channels in correlator.shown_channels(ops.transpose(inputs, BATCH_LAST)):
-            yield weight, correlator.light(correlator.tiles(channels), blocks, device).intensity()
+        frames = correlator.shown_channels(ops.transpose(inputs, BATCH_LAST))
+        return [correlator.light(correlator.tiles(channels), blocks, device).intensity() for channels in frames]
 
     def _dark_intensity(self, blocks: Sequence[Tensor], device: Draws) -> Tensor:
         correlator = self.correlator()

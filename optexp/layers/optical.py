@@ -12,7 +12,7 @@ from keras import ops
 from optexp.layers import arguments
 from optexp.layers.exposure import STATE_SHAPE, Exposure
 from optexp.layers.holding import HoldsFilters
-from optexp.numerics.arrays import BATCH_FIRST, BATCH_LAST, Complex, Tensor, with_known_shapes
+from optexp.numerics.arrays import BATCH_FIRST, BATCH_LAST, Complex, Tensor, root, with_known_shapes
 from optexp.numerics.draws import Draws
 from optexp.optics import propagation
 from optexp.optics.correlators import Correlator, correlator_of
@@ -242,6 +242,12 @@ class Conv2DOptical(HoldsFilters):
         lights = correlator.lights(images, correlator.blocks(device, step), device)
         frames = clean_frames(lights, None if self.bias is None else self.bias[:, None], self.optics)
         return ops.moveaxis(ops.stack(frames), 4, 0)
+
+    def output_of(self, frames: Tensor, dark_frame: Tensor) -> Tensor:
+        """What the electronics make of measured intensities, given as `camera_frames` gives them."""
+        lights = [Light(Complex(root(frame))) for frame in ops.unstack(frames, axis=1)]
+        output = read_out(lights, self.bias, self.optics.replace(noise=Noise()), None, UNUSED_DRAWS)
+        return self._differenced(output, filter_axis=3)
 
     def draws(self, training: bool) -> tuple[Draws, Draws]:
         """The draws for this pass's device and for the pass itself. Training meets a new device each step."""

@@ -11,6 +11,7 @@ from optexp.numerics.draws import Draws
 from optexp.optics import slm as panel
 from optexp.optics.lenses import phasors
 from optexp.optics.settings import SLM, Noise, Optics
+from optexp.optics.surfaces import orders_between, unit_polynomials
 
 ABERRATION_ORDER = 4
 
@@ -49,20 +50,13 @@ def disturbed_transmission(drive: panel.Drive, slm: SLM, noise: Noise, device: D
 
 def _aberration(rows: int, columns: int, device: Draws) -> Tensor:
     """A random smooth surface of unit rms: polynomials of orders 2 to 4, without their defocus."""
-    orders = np.add.outer(np.arange(ABERRATION_ORDER + 1), np.arange(ABERRATION_ORDER + 1))
-    defocus = np.zeros(orders.shape)
+    is_used = orders_between(2, ABERRATION_ORDER)
+    defocus = np.zeros(is_used.shape)
     defocus[0, 2] = defocus[2, 0] = math.sqrt(0.5)
-    weights = device["aberration"].normal(orders.shape) * constant((orders >= 2) & (orders <= ABERRATION_ORDER))
+    weights = device["aberration"].normal(is_used.shape) * constant(is_used)
     weights = weights - constant(defocus) * ops.sum(weights * constant(defocus))
-    down, across = (constant(_unit_polynomials(side)) for side in (rows, columns))
+    down, across = (constant(unit_polynomials(2 * np.fft.fftfreq(side), ABERRATION_ORDER)) for side in (rows, columns))
     return ops.matmul(ops.matmul(down, weights / ops.sqrt(ops.sum(ops.square(weights)))), ops.transpose(across))
-
-
-def _unit_polynomials(pixels: int) -> np.ndarray:
-    """Legendre's, as (pixel, order), each of unit rms over the filter."""
-    return np.polynomial.legendre.legvander(2 * np.fft.fftfreq(pixels), ABERRATION_ORDER) * np.sqrt(
-        2 * np.arange(ABERRATION_ORDER + 1) + 1
-    )
 
 
 def _miscalibrated(drive: panel.Drive, slm: SLM, noise: Noise, device: Draws, step: Draws) -> panel.Drive:

@@ -12,7 +12,7 @@ from keras import ops
 
 from optexp.numerics.arrays import BATCH_FIRST, BATCH_LAST, Complex, Tensor, constant
 from optexp.numerics.draws import Draws
-from optexp.optics import propagation
+from optexp.optics import calibrated, propagation
 from optexp.optics.filters import Filter
 from optexp.optics.geometry import Geometry
 from optexp.optics.input_panel import beam_profile
@@ -35,7 +35,8 @@ class Correlator(ABC):
 
     def fourier_filter(self, half: bool = False) -> Filter:
         """The wanted filter, what the panel shows of it, and the gain."""
-        return Filter(self.kernel, self.layout.optics, self.layout.geometry, half)
+        aberration = calibrated.aberration(self.layout) if self.layout.calibration else None
+        return Filter(self.kernel, self.layout.optics, self.layout.geometry, half, aberration)
 
     @property
     def geometry(self) -> Geometry:
@@ -56,20 +57,27 @@ class Correlator(ABC):
         if optics.pixels == "point":
             response = self.fourier_filter(half=optics.is_hermitian).response(dc_loss, device, step)
             return propagation.real_blocks(response, self.geometry, optics.is_hermitian)
-        response = self.fourier_filter().response(dc_loss, device, step)
+        response = calibrated.as_the_light_meets(self.fourier_filter().response(dc_loss, device, step), layout)
         for number, axis in enumerate(self.geometry):
             matrix = effective_filter_matrix(
-                axis, layout.filter_grid[number], layout.period_px[number], layout.camera_share
+                axis,
+                layout.filter_grid[number],
+                layout.period_px[number],
+                layout.camera_share,
+                layout.off_axis_px[number],
             )
             response = response.transformed(number, Complex.constant(matrix))
         blocks = propagation.real_blocks(response, self.geometry, hermitian=False)
         # An even grid has one more pixel on one side of the axis. Training leaves out the Im u that only this gives.
-        return blocks[:1] if self.for_training and optics.is_hermitian else blocks
+        return blocks[:1] if self.for_training and optics.is_hermitian and not layout.calibration else blocks
 
     def lights(self, images: Tensor, blocks: Sequence[Tensor], device: Draws) -> Iterable[Light]:
         """The light behind the second lens: one for each detection."""
         if falloff := self.layout.optics.noise.beam_falloff:
             images = images * beam_profile(self.layout.image_size, falloff, device)[:, :, None, None]
+        if self.layout.calibration:  # one image is small beside the panel's flatness, so only the brightness counts
+            beam = np.abs(calibrated.illumination(self.layout, *self.layout.stop_places))
+            images = images * constant(beam[:, :, None, None])
         return self._propagated(images, blocks)
 
     @abstractmethod

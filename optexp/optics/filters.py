@@ -22,13 +22,15 @@ class Filter:
     optics: Optics
     geometry: Geometry
     half: bool = False
+    aberration: np.ndarray | None = None  # known phasors, which a kernel's filter undoes
 
     @cached_property
     def wanted(self) -> Complex:
         """G."""
         if self.optics.weight_domain == "fourier":
             return Complex(*ops.unstack(self.weights))
-        return propagation.wanted_filter(self.weights, self.geometry, self.half)
+        wanted = propagation.wanted_filter(self.weights, self.geometry, self.half)
+        return wanted if self.aberration is None else wanted.times(Complex.constant(self.aberration.conj()))
 
     @cached_property
     def wanted_rms(self) -> Tensor:

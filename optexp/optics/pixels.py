@@ -14,10 +14,10 @@ from optexp.optics.geometry import LAG_MARGIN, Axis
 POINTS_PER_PIXEL = 6  # of Gauss's rule, which is then exact to float32 within two periods
 
 
-def response_matrix(lags: np.ndarray, grid: int, period: float, camera_share: float) -> np.ndarray:
+def response_matrix(lags: np.ndarray, grid: int, period: float, camera_share: float, off_axis_px: float) -> np.ndarray:
     """(lag, filter pixel): the impulse response, averaged over the camera's window, of one pixel with T = 1."""
     offsets, weights = np.polynomial.legendre.leggauss(POINTS_PER_PIXEL)
-    centres = np.fft.fftfreq(grid, 1 / grid) / period
+    centres = (np.fft.fftfreq(grid, 1 / grid) - off_axis_px) / period
     within = offsets / (2 * period)
     frequencies = np.add.outer(within, centres)
     envelopes = np.sinc(frequencies) * np.sinc(frequencies * camera_share) * weights[:, None] / (2 * period)
@@ -34,7 +34,9 @@ def _waves(lags: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=64)
-def effective_filter_matrix(axis: Axis, filter_grid: int, period: float, camera_share: float) -> np.ndarray:
+def effective_filter_matrix(
+    axis: Axis, filter_grid: int, period: float, camera_share: float, off_axis_px: float
+) -> np.ndarray:
     """(frequency, filter pixel): from T to the filter that does the same to point samples on the axis's grid.
 
     That is exact on a grid that holds every lag. On a smaller one, lags that meet are averaged by how often they occur.
@@ -43,7 +45,7 @@ def effective_filter_matrix(axis: Axis, filter_grid: int, period: float, camera_
     counts = np.pad(axis.lag_counts(), LAG_MARGIN) + 1e-6
     shares = counts / np.bincount(lags % axis.grid, counts)[lags % axis.grid]
     to_spectrum = _waves(-np.arange(axis.grid), lags / axis.grid) * shares
-    return to_spectrum @ response_matrix(lags, filter_grid, period, camera_share)
+    return to_spectrum @ response_matrix(lags, filter_grid, period, camera_share, off_axis_px)
 
 
 def slope_response(frequencies: np.ndarray, camera_share: float) -> np.ndarray:

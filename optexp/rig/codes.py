@@ -6,9 +6,7 @@ import numpy as np
 
 from optexp.optics import slm as panel
 from optexp.optics.settings import SLM
-from optexp.support.errors import BadInput
-
-DEFAULT_BITS = 8
+from optexp.rig.depths import frame_bits
 
 
 class CodeTable(NamedTuple):
@@ -23,14 +21,6 @@ class CodeTable(NamedTuple):
         """As in the manifest."""
         columns = {"code": self.code, "amplitude": self.amplitude, "phase_rad": self.phase_rad}
         return {name: values.tolist() for name, values in columns.items() if values is not None}
-
-
-def frame_bits(slm: SLM) -> int:
-    """The depth of the codes that the panel takes."""
-    needed = max(slm.lut.grey).bit_length() if slm.lut else slm.bits or 1
-    if slm.frame_bits and slm.frame_bits < needed:
-        raise BadInput(f"its levels need codes of {needed} bits, but frame_bits is {slm.frame_bits}")
-    return slm.frame_bits or max(needed, DEFAULT_BITS)
 
 
 def spanning_codes(bits: int, depth: int) -> np.ndarray:

@@ -10,11 +10,13 @@ import numpy as np
 from optexp.experiment.schema import Stage
 from optexp.optics.settings import Rig
 from optexp.rig.added_phase import AddedPhase
-from optexp.rig.codes import DEFAULT_BITS, code_tables, frame_bits, spanning_codes
+from optexp.rig.codes import code_tables
 from optexp.rig.demands import Demands
+from optexp.rig.depths import frame_bits, input_depth
 from optexp.rig.frame_files import write_frame
 from optexp.rig.frames import WrittenFilter
-from optexp.rig.rasters import Raster, stop_places
+from optexp.rig.input_frames import input_codes, input_frame
+from optexp.rig.rasters import Raster
 from optexp.rig.replays import Replays
 
 ALIGNMENT_IMAGES = 3
@@ -90,16 +92,15 @@ class ExportedLayer(ABC):
         return f"alignment/{self.stage.name}/{name}"
 
     @property
-    def input_codes(self) -> np.ndarray:
-        """The code of each of the rig's input levels; a bit plane has two."""
-        bits = 1 if self.rig.input.binary else self.stage.layout.optics.slm.input_bits or 1
-        return spanning_codes(bits, DEFAULT_BITS if self.rig.input.binary else max(self.rig.input.bits, DEFAULT_BITS))
+    def flawless_layer(self) -> Any:
+        """The layer as a flawless bench runs it."""
+        return self.replays.flawless.model.get_layer(self.stage.name)
 
     def input_entry(self, corners: np.ndarray) -> dict[str, Any]:
         """How to make the rig's input frames, for channels whose first samples lie at these (row, column) places."""
-        raster, (rows, columns) = Raster.of_input(self.rig), stop_places(self.stage.layout)
+        raster, (rows, columns) = Raster.of_input(self.rig), self.stage.layout.stop_places
         return {
-            "codes": self.input_codes.tolist(),
+            "codes": input_codes(self.stage.layout).tolist(),
             "corners_px": [raster.corner_px(row, column) for row, column in corners],
             "stop_corner_px": raster.corner_px(rows[0], columns[0]),
             "stop_size_px": [len(columns) * raster.sample_px, len(rows) * raster.sample_px],
@@ -107,9 +108,7 @@ class ExportedLayer(ABC):
 
     def write_input_frame(self, stem: Path, levels: np.ndarray) -> Path:
         """At the input panel's resolution, from the level of each sample within the field stop."""
-        codes = self.input_codes
-        frame = Raster.of_input(self.rig).frame(*stop_places(self.stage.layout), codes[levels])
-        bits = int(codes[-1]).bit_length()
+        frame, bits = input_frame(self.stage.layout, levels), input_depth(self.rig)
         as_bmp = self.added.window.options.image_format == "bmp" and bits <= 8
         path = stem.with_suffix(".bmp" if as_bmp else ".png")
         write_frame(path, frame, bits)

@@ -7,7 +7,7 @@ import numpy as np
 from optexp.experiment.schema import Stage
 from optexp.optics.geometry import size_text
 from optexp.optics.settings import SLM
-from optexp.rig.codes import frame_bits
+from optexp.rig.depths import frame_bits
 from optexp.rig.export_options import ExportOptions
 from optexp.support.errors import BadInput
 

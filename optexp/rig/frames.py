@@ -15,7 +15,8 @@ from optexp.optics import slm as panel
 from optexp.optics.bench_errors import disturbed_transmission, on_device
 from optexp.optics.settings import Noise
 from optexp.rig.added_phase import AddedPhase
-from optexp.rig.codes import CodeTable, code_tables, frame_bits
+from optexp.rig.codes import CodeTable, code_tables
+from optexp.rig.depths import frame_bits
 from optexp.rig.frame_files import code_type, write_frame
 from optexp.rig.rewrapping import rewrapped_levels
 from optexp.rig.trained_filter import TrainedFilter
@@ -107,18 +108,26 @@ class FilterFrames:
         added_rad = np.angle(np.exp(1j * self.added.total_rad()[::cell_px, ::cell_px]))
         return np.fft.ifftshift(piston_rad + added_rad)[:, :, None].astype(np.float32)
 
-    def _write_batch(self, folder: Path, frames: range, levels: Levels) -> Iterator[dict[str, Any]]:
+    def frame(self, number: int) -> np.ndarray:
+        """One whole frame of a panel that modulates a single part."""
+        ((part, levels),) = self._levels(range(number, number + 1)).items()
+        return self._on_panel(part, levels[:, :, 0])
+
+    def _on_panel(self, part: str, levels: np.ndarray) -> np.ndarray:
         """Outside the filter, a panel rests at its darkest or its first level."""
-        bits, suffix = frame_bits(self.slm), self.window.options.image_format
-        for part, table in self.tables.items():
-            resting = table.code[np.abs(table.amplitude).argmin() if part == "amplitude" else 0]
-            frame = np.full(self.window.resolution_px[::-1], resting, code_type(bits))
+        table = self.tables[part]
+        resting = table.code[np.abs(table.amplitude).argmin() if part == "amplitude" else 0]
+        frame = np.full(self.window.resolution_px[::-1], resting, code_type(frame_bits(self.slm)))
+        self.window.within(frame)[:] = _enlarged(np.fft.fftshift(table.code[levels]), self.added.cell_px)
+        return frame
+
+    def _write_batch(self, folder: Path, frames: range, levels: Levels) -> Iterator[dict[str, Any]]:
+        for part in self.tables:
             for number, plane in zip(frames, np.moveaxis(levels[part], 2, 0), strict=True):
-                self.window.within(frame)[:] = _enlarged(np.fft.fftshift(table.code[plane]), self.added.cell_px)
                 numbers = self._numbers(number)
                 stem = "_".join(f"{name}{value:03d}" for name, value in numbers.items())
-                file = f"frames/{self.layer.name}/{stem}_{part}.{suffix}"
-                write_frame(folder / file, frame, bits)
+                file = f"frames/{self.layer.name}/{stem}_{part}.{self.window.options.image_format}"
+                write_frame(folder / file, self._on_panel(part, plane), frame_bits(self.slm))
                 yield {"file": file, **numbers, "part": part}
 
     def _numbers(self, frame: int) -> dict[str, int]:

@@ -7,7 +7,7 @@ from optexp.experiment.evaluation import take_statistics
 from optexp.experiment.settings import Layer
 from optexp.layers.walking import optical_layers
 from optexp.optics.settings import SLM, Rig
-from optexp.rig.codes import DEFAULT_BITS
+from optexp.rig.depths import DEFAULT_BITS
 from optexp.rig.export_options import ExportOptions
 from optexp.rig.replays import rebuilt
 from optexp.runs.loaded import LoadedRun

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from optexp.experiment.workload import workload_of
 from optexp.optics.geometry import size_text
 from optexp.rig.added_phase import AddedPhase
-from optexp.rig.codes import frame_bits
 from optexp.rig.demands import Demands, mm_text
+from optexp.rig.depths import frame_bits
 from optexp.rig.hardware import is_continuous
 from optexp.rig.replays import Replays, has_noise
 from optexp.runs.loaded import LoadedRun

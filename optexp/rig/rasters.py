@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from optexp.optics.layouts import Layout
 from optexp.optics.settings import Rig
 
 
@@ -59,9 +58,3 @@ class Raster:
 
     def _first_px(self, axis: int, places: np.ndarray | int) -> np.ndarray:
         return np.add(places, self.axis_sample[axis]) * self.sample_px + (self.sample_px - self.used_px) // 2
-
-
-def stop_places(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
-    """The rows and columns of the input panel that the field stop passes. The axis goes through their middle."""
-    rows, columns = (np.arange(side) - side // 2 for side in layout.input_samples)
-    return rows, columns

@@ -6,7 +6,7 @@ from typing import Self
 import keras
 import numpy as np
 
-from optexp.experiment.evaluation import take_statistics
+from optexp.experiment.evaluation import is_norm, take_statistics
 from optexp.experiment.network import build_network
 from optexp.experiment.settings import Layer
 from optexp.optics.settings import SLM, Noise
@@ -35,10 +35,8 @@ class Replays:
             on_device = rebuilt(run, layers, {name: each.response_on_device for name, each in decoded.items()})
             take_statistics(on_device.model, on_device.config, run.dataset)
         accuracy = _accuracy(on_device)  # which leaves that device's statistics in the model
-        flawless = on_device
-        if has_noise(run):
-            layers = {stage.name: stage.layer.replace(noise=Noise()) for stage in on_device.optical_stages}
-            flawless = rebuilt(on_device, layers, {name: each.response for name, each in decoded.items()})
+        responses = {name: each.response for name, each in decoded.items()}
+        flawless = without_noise(on_device, responses) if has_noise(run) else on_device
         point = _with_point_samples(flawless, trained) if with_point else None
         flawless_accuracy = _accuracy(flawless) if has_noise(run) else accuracy
         return cls(on_device, flawless, point, accuracy, flawless_accuracy, _accuracy(point) if point else None)
@@ -46,7 +44,7 @@ class Replays:
 
 def norms(run: LoadedRun) -> list[keras.Layer]:
     """The network's batch normalisations."""
-    return [layer for layer in run.model.layers if isinstance(layer, keras.layers.BatchNormalization)]
+    return list(filter(is_norm, run.model.layers))
 
 
 def _accuracy(run: LoadedRun) -> float:
@@ -56,6 +54,12 @@ def _accuracy(run: LoadedRun) -> float:
 def has_noise(run: LoadedRun) -> bool:
     """Whether any layer has errors, or a camera that clips and rounds."""
     return any(stage.layer.noise.changed() for stage in run.optical_stages)
+
+
+def without_noise(run: LoadedRun, responses: dict[str, np.ndarray | None] | None = None) -> LoadedRun:
+    """On a flawless bench."""
+    layers = {stage.name: stage.layer.replace(noise=Noise()) for stage in run.optical_stages}
+    return rebuilt(run, layers, responses or {})
 
 
 def _showing_any_filter(layer: Layer) -> Layer:

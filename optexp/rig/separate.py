@@ -8,7 +8,8 @@ import numpy as np
 
 from optexp.rig.exported_layer import ExportedLayer, as_grey
 from optexp.rig.frame_files import write_frame
-from optexp.rig.rasters import Raster, stop_places
+from optexp.rig.input_frames import input_levels
+from optexp.rig.rasters import Raster
 
 
 class SeparateExport(ExportedLayer):
@@ -20,14 +21,14 @@ class SeparateExport(ExportedLayer):
             "gain": abs(self.written.gain),
             "gain_phase_rad": cmath.phase(self.written.gain),
             "camera_full_scale": (self.state("camera_exposure") or [None])[0],
-            "input_full_scale": self._input_full_scale,
+            "input_full_scale": (self.state("input_exposure") or [None])[0],
             "camera_rows": [-row % geometry.rows.grid for row in geometry.rows.samples],
             "camera_columns": [-column % geometry.columns.grid for column in geometry.columns.samples],
         }
         if not self.stage.layout.rig:
             return entry
-        rows, columns = stop_places(self.stage.layout)
-        window = Raster.of_camera(self.rig).window_px(*self._camera_places())
+        rows, columns = self.stage.layout.stop_places
+        window = Raster.of_camera(self.rig).window_px(*self.stage.layout.window(0))
         return entry | {
             "input_frames": self.input_entry(np.array([[rows[0], columns[0]]] * self.stage.channels)),
             "camera_windows": [window] * self.stage.layout.filters,
@@ -38,7 +39,7 @@ class SeparateExport(ExportedLayer):
         shown, cameras = run.shown_input(name, inputs), run.camera_frames(name, inputs)
         places = [self.alignment_folder(f"image{number}") for number in range(len(inputs))]
         for number, place in enumerate(places):
-            self._write_inputs(shown[number], folder / place)
+            self._write_inputs(inputs[number], shown[number], folder / place)
             white = float(np.abs(cameras[number, 0]).max())
             for index, window in enumerate(np.moveaxis(as_grey(cameras[number, 0], white), 2, 0)):
                 write_frame(folder / place / f"camera_filter{index:03d}.png", self._camera_frame(window))
@@ -47,27 +48,15 @@ class SeparateExport(ExportedLayer):
             np.savez(folder / place / "values.npz", **values)
         return places
 
-    @property
-    def _input_full_scale(self) -> float | None:
-        return (self.state("input_exposure") or [None])[0]
-
-    def _camera_places(self) -> tuple[np.ndarray, np.ndarray]:
-        """In the output's order. Two lenses turn each place into its opposite."""
-        sides = zip(self.stage.geometry, stop_places(self.stage.layout), strict=True)
-        rows, columns = (-places[np.array(axis.samples)] for axis, places in sides)
-        return rows, columns
-
     def _camera_frame(self, window: np.ndarray) -> np.ndarray:
         if not self.stage.layout.rig:
             return window[::-1, ::-1]
-        return Raster.of_camera(self.rig).frame(*self._camera_places(), window)
+        return Raster.of_camera(self.rig).frame(*self.stage.layout.window(0), window)
 
-    def _write_inputs(self, shown: np.ndarray, folder: Path) -> None:
+    def _write_inputs(self, inputs: np.ndarray, shown: np.ndarray, folder: Path) -> None:
         if not self.stage.layout.rig:
             for channel, plane in enumerate(np.moveaxis(as_grey(shown, float(np.abs(shown).max())), 2, 0)):
                 write_frame(folder / f"input_channel{channel:03d}.png", plane)
             return
-        leak, peak = self.rig.input.leak, np.sqrt(self._input_full_scale or 0.0) or shown.max() or 1.0
-        shares = np.clip((shown / peak - leak) / (1 - leak), 0, 1)
-        for channel, levels in enumerate(np.moveaxis(np.round(shares * (len(self.input_codes) - 1)), 2, 0)):
-            self.write_input_frame(folder / f"input_channel{channel:03d}", levels.astype(int))
+        for channel, levels in enumerate(input_levels(self.flawless_layer, inputs[None])[0]):
+            self.write_input_frame(folder / f"input_channel{channel:03d}", levels)

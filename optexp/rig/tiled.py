@@ -7,14 +7,13 @@ from typing import Any, cast
 import numpy as np
 from keras import ops
 
-from optexp.layers.hologram import HologramConv2D
-from optexp.numerics.arrays import BATCH_LAST, constant
 from optexp.optics.holograms.panel import nominal_transmission
 from optexp.optics.holograms.whole_frames import camera_of
 from optexp.optics.layouts import TiledLayout
 from optexp.rig.exported_layer import ExportedLayer, as_grey
 from optexp.rig.frame_files import write_frame
-from optexp.rig.rasters import Raster, stop_places
+from optexp.rig.input_frames import input_codes, input_levels
+from optexp.rig.rasters import Raster
 
 
 class TiledExport(ExportedLayer):
@@ -24,15 +23,11 @@ class TiledExport(ExportedLayer):
     def layout(self) -> TiledLayout:
         return cast(TiledLayout, self.stage.layout)
 
-    @property
-    def _flawless(self) -> HologramConv2D:
-        return self.replays.flawless.model.get_layer(self.stage.name)
-
     def _own_entry(self, folder: Path) -> dict[str, Any]:
         layout, camera = self.layout, Raster.of_camera(self.rig)
         channels, references = np.split(layout.tile_corners, [layout.channels])
         dark_file = f"frames/{self.stage.name}/input_dark"
-        dark_file += self.write_input_frame(folder / dark_file, self._levels(self._no_channels)).suffix
+        dark_file += self.write_input_frame(folder / dark_file, self._dark_levels).suffix
         exposure = self.state("camera_exposure")
         own_inputs = {
             "reference_corners_px": [Raster.of_input(self.rig).corner_px(row, column) for row, column in references],
@@ -54,14 +49,12 @@ class TiledExport(ExportedLayer):
         run, name = self.replays.flawless, self.stage.name
         inputs = inputs[:1] if self.rig.input.binary else inputs  # each bit plane has camera frames of its own
         shown, windows = run.shown_input(name, inputs), run.camera_frames(name, inputs)
-        dark_windows = ops.convert_to_numpy(self._flawless.dark_frame())
-        planes = self._flawless.correlator().shown_channels(ops.transpose(constant(inputs), BATCH_LAST))
+        dark_windows = ops.convert_to_numpy(self.flawless_layer.dark_frame())
         white, places = float(windows.max()), [self.alignment_folder(f"image{number}") for number in range(len(inputs))]
         dark = folder / self.alignment_folder("dark")
-        exposures = {dark / "camera": (self._levels(self._no_channels), dark_windows)}
+        exposures = {dark / "camera": (self._dark_levels, dark_windows)}
         for number, place in enumerate(places):
-            for plane, (_, channels) in enumerate(planes):
-                levels = self._levels(ops.convert_to_numpy(channels[..., number]))
+            for plane, levels in enumerate(input_levels(self.flawless_layer, inputs[number, None])[0]):
                 suffix = f"_bit{plane}" if self.rig.input.binary else ""
                 self.write_input_frame(folder / place / f"input{suffix}", levels)
                 exposures[folder / place / f"camera{suffix}"] = (levels, windows[number, plane])
@@ -82,28 +75,19 @@ class TiledExport(ExportedLayer):
         np.savez(folder / "values.npz", camera=upside_down / power_gain, camera_white=white / power_gain, **others)
 
     @property
-    def _no_channels(self) -> np.ndarray:
-        return np.zeros((*self.layout.image_size, self.layout.channels))
-
-    def _levels(self, channels: np.ndarray) -> np.ndarray:
-        """Within the field stop, for (row, column, channel) shares of full scale."""
-        layout, (height, width) = self.layout, self.layout.image_size
-        first_place = [places[0] for places in stop_places(layout)]
-        shares = np.zeros(layout.input_samples)
-        for tile, (top, left) in enumerate(layout.tile_corners - first_place):
-            shares[top : top + height, left : left + width] = channels[..., tile] if tile < layout.channels else 1
-        return np.round(shares * (len(self.input_codes) - 1)).astype(int)
+    def _dark_levels(self) -> np.ndarray:
+        return input_levels(self.flawless_layer, np.zeros((1, *self.layout.image_size, self.layout.channels)))[0, 0]
 
     def _cameras(self) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
         """For each hologram, from the input's field to the whole camera's intensity."""
-        layer = self._flawless
+        layer = self.flawless_layer
         for hologram in ops.unstack(ops.convert_to_tensor(layer.holograms)):
             shown = nominal_transmission(hologram, layer.optics.slm).numpy()[..., 0, 0]
             yield camera_of(self.layout, shown, Raster.of_camera(self.rig).places())
 
     def _field(self, levels: np.ndarray) -> np.ndarray:
         leak = self.rig.input.leak
-        return leak + (1 - leak) * levels / (len(self.input_codes) - 1)
+        return leak + (1 - leak) * levels / (len(input_codes(self.layout)) - 1)
 
     def _with_windows(self, hologram: int, intensity: np.ndarray, windows: np.ndarray) -> np.ndarray:
         """The layer's own values take the place of the whole frame's, which are rougher."""

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import keras
 
 IMAGE_RECORD = "images.npz"
+MEASURED = "measured"  # the folder with what a bench's camera saw
 
 
 @dataclass(frozen=True)

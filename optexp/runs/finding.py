@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 NEWEST_ENDED = "attributes.end_time DESC"
 IS_FINISHED, IS_TRAINING = "status = 'FINISHED'", "tags.`optexp.kind` = 'train'"
+RESUMABLE_KINDS = ("train", "measure", "adapt")
 
 
 def find_trained(store: Store, wanted: str, *, last_is_training: bool = False) -> RunRecord:
@@ -38,22 +39,22 @@ def find_trained(store: Store, wanted: str, *, last_is_training: bool = False) -
 
 
 def find_stopped(store: Store, wanted: str) -> RunRecord:
-    """A training that did not finish. `last` is the one that stopped last."""
+    """A run that did not finish. `last` is the one that stopped last."""
     if wanted != "last":
         return find(store, wanted)
-    if run := next(stopped_trainings(store), None):
+    if run := next(stopped_runs(store), None):
         return run
     raise BadInput(f"{store} has no training that was stopped, so there is nothing to resume")
 
 
-def stopped_trainings(store: Store) -> Iterator[RunRecord]:
+def stopped_runs(store: Store) -> Iterator[RunRecord]:
     """The user's own, the last to stop first."""
-    return filter(can_resume, own_runs(store, IS_TRAINING, "status != 'FINISHED'"))
+    return filter(can_resume, own_runs(store, "status != 'FINISHED'"))
 
 
 def can_resume(run: RunRecord) -> bool:
-    """Whether the run is a training that has ended before its time."""
-    return run.was_stopped and run.tags.get("optexp.kind") == "train"
+    """Whether the run has ended before its time, and keeps what it needs to go on."""
+    return run.was_stopped and run.tags.get("optexp.kind") in RESUMABLE_KINDS
 
 
 def own_runs(store: Store, *conditions: str) -> Iterator[RunRecord]:

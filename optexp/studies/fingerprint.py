@@ -11,7 +11,7 @@ from optexp.runs.record import PARENT_TAG
 from optexp.support import machine
 
 PACKAGE = Path(optexp.__file__).parent
-COMPUTING_FOLDERS = ("numerics", "optics", "layers", "data", "experiment")
+COMPUTING_FOLDERS = ("numerics", "optics", "layers", "data", "experiment", "rig", "loop")
 JOB_MODULE = PACKAGE / "jobs" / "work.py"
 
 

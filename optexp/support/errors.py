@@ -9,6 +9,10 @@ class BadInput(ValueError):
     """The user asked for something that cannot be done. The message names the cause and the fix."""
 
 
+class DeviceError(OSError):
+    """One of a bench's devices has failed, or gives frames that cannot be used."""
+
+
 def not_among(kind: str, name: str, choices: Iterable[str]) -> BadInput:
     """For a name that is none of the choices, with the closest one."""
     choices = list(choices)

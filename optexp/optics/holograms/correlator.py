@@ -13,11 +13,12 @@ from keras import ops
 
 from optexp.numerics.arrays import Complex, Tensor, constant, quantise, straight_through
 from optexp.numerics.draws import Draws
-from optexp.optics import lenses, propagation
+from optexp.optics import calibrated, lenses, propagation
 from optexp.optics.bench_errors import filter_shift
 from optexp.optics.geometry import LAG_MARGIN
 from optexp.optics.holograms.panel import device_transmission
 from optexp.optics.holograms.response import impulse_response, lag_axes
+from optexp.optics.holograms.wanted import tile_illumination
 from optexp.optics.input_panel import beam_profile
 from optexp.optics.layouts import TiledLayout
 from optexp.optics.light import Light
@@ -31,16 +32,16 @@ class TiledCorrelator:
     holograms: Tensor
     input_full_scales: Tensor
 
-    def shown_channels(self, images: Tensor) -> list[tuple[float, Tensor]]:
-        """Each input frame's weight in the sum, and its channels as shares of full scale: one frame, or bit planes."""
+    def shown_channels(self, images: Tensor) -> list[Tensor]:
+        """Each input frame's channels, as shares of full scale: one frame, or bit planes."""
         bits = self.layout.optics.slm.input_bits or 1
         top = 2**bits - 1
         shares = images / self.input_full_scales[:, None]
         shown = quantise(ops.clip(shares, 0.0, 1.0), top)
         if not self.layout.rig.input.binary:
-            return [(1.0, straight_through(shown, shares))]
+            return [straight_through(shown, shares)]
         levels = ops.round(shown * top)
-        return [(2**bit / top, straight_through(ops.mod(ops.floor(levels / 2**bit), 2), shares)) for bit in range(bits)]
+        return [straight_through(ops.mod(ops.floor(levels / 2**bit), 2), shares) for bit in range(bits)]
 
     def tiles(self, channels: Tensor) -> Tensor:
         """The field that leaves the input panel, as (row, column, tile, batch): with references, gaps and the leak."""
@@ -62,18 +63,22 @@ class TiledCorrelator:
             )
         if (misplaced_rad := self._tile_errors_rad(device)) is not None:
             response = response.times(Complex.phasor(misplaced_rad))
+        if self.layout.calibration:  # a tile is small beside the panel's flatness, so it has one phase
+            response = response.times(Complex.phasor(constant(np.angle(tile_illumination(self.layout)))))
         return propagation.real_blocks(response, geometry, hermitian=False)
 
     def light(self, tiles: Tensor, blocks: Sequence[Tensor], device: Draws) -> Light:
         """In each filter's window, as (row, column, filter, batch)."""
         layout = self.layout
         if layout.optics.noise.beam_falloff:
-            tiles = tiles * self._beam(device)
+            tiles = tiles * self._on_tiles(beam_profile(layout.input_samples, layout.optics.noise.beam_falloff, device))
+        if layout.calibration:
+            tiles = tiles * self._on_tiles(constant(np.abs(calibrated.illumination(layout, *layout.stop_places))))
         return propagation.coherent_light(tiles, blocks, layout.tile_geometry, layout.intensity_window)
 
     def efficiency(self, images: Tensor, device: Draws, step: Draws) -> float:
         """The share of the channels' power on the pixels that are read in one frame. The references are not counted."""
-        channels = self.shown_channels(images)[-1][1]
+        channels = self.shown_channels(images)[-1]
         signal = self.tiles(channels) - self.tiles(ops.zeros_like(channels))
         detected = float(ops.sum(self.light(signal, self.blocks(device, step), device).intensity()))
         offered = float(ops.sum(ops.square(signal))) * self.layout.holograms
@@ -82,7 +87,8 @@ class TiledCorrelator:
     def response(self, number: int, device: Draws, step: Draws) -> Complex:
         """One hologram's impulse response, in the order of `lag_axes`."""
         optics, axes = self.layout.optics, lag_axes(self.layout)
-        response = impulse_response(device_transmission(self.holograms[number], optics, device, step[number]), axes)
+        shown = device_transmission(self.holograms[number], optics, device, step[number])
+        response = impulse_response(calibrated.as_the_light_meets(shown, self.layout), axes)
         if not optics.noise.shift_px:
             return response
         down_px, across_px = filter_shift(optics.slm, optics.noise, device)
@@ -118,9 +124,9 @@ class TiledCorrelator:
             + across[:, None, None] * (scale * columns - turn_rad * rows)
         )
 
-    def _beam(self, device: Draws) -> Tensor:
+    def _on_tiles(self, profile: Tensor) -> Tensor:
+        """From the field stop's (row, column) to (row, column, tile, 1)."""
         layout, (height, width) = self.layout, self.layout.tiling.pitch
-        profile = beam_profile(layout.input_samples, layout.optics.noise.beam_falloff, device)
         corners = layout.tile_corners - layout.tile_corners.min(axis=0)
         on_tiles = [profile[row : row + height, column : column + width] for row, column in corners.tolist()]
         return ops.stack(on_tiles, axis=2)[..., None]

@@ -13,10 +13,11 @@ from scipy import ndimage
 
 from optexp.numerics.arrays import Complex, Tensor, compiled, constant, fused, reciprocal
 from optexp.optics import slm as panel
+from optexp.optics.calibrated import as_the_light_meets
 from optexp.optics.geometry import Axis
 from optexp.optics.holograms.panel import as_drive, nominal_transmission, value_ranges
 from optexp.optics.holograms.response import LagAxes, impulse_response, lag_axes
-from optexp.optics.holograms.wanted import Wanted
+from optexp.optics.holograms.wanted import Wanted, tile_illumination
 from optexp.optics.layouts import TiledLayout
 from optexp.optics.lut import TURN_RAD
 
@@ -66,7 +67,7 @@ class HologramFitter:
     def fit(self, number: int, on_step: Callable[[], None]) -> Fitted:
         """From random values."""
         settings, slm = self._layout.optics.hologram, self._layout.optics.slm
-        taps = self._wanted.taps[..., self._layout.filters_in(number)]
+        taps = self._wanted.taps[..., self._layout.filters_in(number)] / tile_illumination(self._layout)[:, None]
         taps_norm = np.linalg.norm(taps) or 1.0
         goal = self._goal(taps / taps_norm)
         values = constant(self._random.uniform(self._low, self._high, (len(self._low), *self._layout.filter_grid)))
@@ -81,8 +82,11 @@ class HologramFitter:
                 values = self._in_first_turn(values)
             values = ops.clip(values, constant(self._low), constant(self._high))
             on_step()
-        scale = float(goal.scale_in(impulse_response(nominal_transmission(values, slm), self._axes))) or 1.0
+        scale = float(goal.scale_in(self._response(nominal_transmission(values, slm)))) or 1.0
         return Fitted(ops.convert_to_numpy(values), scale / taps_norm, scale**2)
+
+    def _response(self, shown: Complex) -> Complex:
+        return impulse_response(as_the_light_meets(shown, self._layout), self._axes)
 
     def _in_first_turn(self, values: Tensor) -> Tensor:
         """The phase, which is the last part, goes round to the nearer end of its range."""
@@ -96,7 +100,7 @@ class HologramFitter:
 
         def relative_error(values: Tensor, goal: Goal, given_scale: Tensor) -> Tensor:
             shown = panel.transmission(as_drive(values, slm), slm) if is_relaxed else nominal_transmission(values, slm)
-            response = impulse_response(shown, self._axes)
+            response = self._response(shown)
             scale = ops.where(given_scale > 0, given_scale, goal.scale_in(response))
             error = response.plus(Complex(goal.re, goal.im).scaled(-ops.stop_gradient(scale)))
             scatter = goal.scatter * ops.stop_gradient(ops.mean(shown.power()))

@@ -41,7 +41,7 @@ def lag_matrix(layout: TiledLayout, axis: int, lags: np.ndarray) -> np.ndarray:
     """(lag, filter pixel), with the true P and the pixels' envelopes."""
     grid, period = layout.filter_grid[axis], layout.period_px[axis]
     if layout.optics.pixels == "square":
-        return response_matrix(lags, grid, period, layout.camera_share)
+        return response_matrix(lags, grid, period, layout.camera_share, layout.off_axis_px[axis])
     return point_response_matrix(lags, grid, period)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from keras import ops
 
+from optexp.optics.calibrated import illumination
 from optexp.optics.camera import SATURATED_SHARE
 from optexp.optics.layouts import TiledLayout
 
@@ -52,6 +53,12 @@ def wanted_taps(layout: TiledLayout, kernel: np.ndarray, bias: np.ndarray | None
     rows, columns = layout.geometry
     taps[rows.centre, columns.centre, layout.channels :] = (references - leaked) / layout.reference_tiles
     return Wanted(taps, full_scales, gains, _neighbour_correlation(brightest / full_scales))
+
+
+def tile_illumination(layout: TiledLayout) -> np.ndarray:
+    """The beam's mean complex field on each tile. The hologram undoes it."""
+    rows, columns = (np.arange(side) for side in layout.image_size)
+    return np.array([illumination(layout, top + rows, left + columns).mean() for top, left in layout.tile_corners])
 
 
 def _full_scales(

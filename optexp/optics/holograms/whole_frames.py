@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import signal
 
+from optexp.numerics.arrays import Complex
+from optexp.optics import calibrated
 from optexp.optics.holograms.response import lag_matrix
 from optexp.optics.layouts import TiledLayout
 
@@ -22,5 +24,12 @@ def camera_of(
         last_lit = first_lit + layout.input_samples[axis] - 1
         lags = np.arange(-seen[-1] - last_lit, -seen[0] - first_lit + 1)  # the lenses turn the image
         matrices.append(lag_matrix(layout, axis, lags).astype(np.complex64))
-    response = matrices[0] @ shown @ matrices[1].T
-    return lambda field: np.square(np.abs(signal.fftconvolve(response, field.astype(np.float32), "valid")))[::-1, ::-1]
+    met = calibrated.as_the_light_meets(Complex.constant(shown[:, :, None, None]), layout).numpy()[..., 0, 0]
+    response = matrices[0] @ met @ matrices[1].T
+    beam = calibrated.illumination(layout, *layout.stop_places)
+
+    def intensity(field: np.ndarray) -> np.ndarray:
+        at_camera = signal.fftconvolve(response, (beam * field).astype(np.complex64), "valid")
+        return np.square(np.abs(at_camera))[::-1, ::-1]
+
+    return intensity

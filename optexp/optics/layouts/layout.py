@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+import numpy as np
+
 from optexp.optics.geometry import Geometry, Size, size_text
-from optexp.optics.settings import Convolution, Optics, Rig
+from optexp.optics.settings import Calibration, Convolution, Optics, Rig
 from optexp.support.errors import BadInput
 
 
@@ -42,9 +44,25 @@ class Layout(ABC):
         """The filter pixels that are lit, as rows and columns."""
 
     @property
+    def calibration(self) -> Calibration | None:
+        return self.rig.calibration if self.rig else None
+
+    @property
     def period_px(self) -> tuple[float, float]:
-        """P for rows and columns. Without a rig, the lenses are taken to suit the grid."""
-        return (self.rig_period_px, self.rig_period_px) if self.rig else self.filter_grid
+        """The true P for rows and columns. Without a rig, the lenses are taken to suit the grid."""
+        if not self.rig:
+            return self.filter_grid
+        period_px = self.rig_period_px * (self.calibration.scale if self.calibration else 1)
+        return period_px, period_px
+
+    @property
+    def off_axis_px(self) -> tuple[float, float]:
+        """From the zero frequency's filter pixel to the optical axis, down and across, in filter pixels."""
+        if not self.calibration:
+            return 0.0, 0.0
+        macro_pixel, (across_px, down_px) = self.optics.slm.macro_pixel, self.calibration.axis_px
+        to_centre_px = macro_pixel // 2 - (macro_pixel - 1) / 2  # an even side has its middle between two pixels
+        return (down_px + to_centre_px) / macro_pixel, (across_px + to_centre_px) / macro_pixel
 
     @property
     def camera_share(self) -> float:
@@ -60,6 +78,16 @@ class Layout(ABC):
     @abstractmethod
     def input_samples(self) -> Size:
         """The rows and columns that the input panel lights, and the field stop passes."""
+
+    @property
+    def stop_places(self) -> tuple[np.ndarray, np.ndarray]:
+        """Those rows and columns, counted from the optical axis, which goes through their middle."""
+        rows, columns = (np.arange(side) - side // 2 for side in self.input_samples)
+        return rows, columns
+
+    @abstractmethod
+    def window(self, filter_number: int) -> tuple[np.ndarray, np.ndarray]:
+        """The camera samples to read, from the axis, as rows and columns in the output's order: upside down."""
 
     @property
     @abstractmethod
@@ -109,6 +137,8 @@ class Layout(ABC):
             raise BadInput(
                 "its inputs are signed, but the rig's panel shows amplitudes: give the layer before it rectifier=relu"
             )
+        if self.calibration and self.optics.pixels == "point":
+            raise BadInput("a calibrated rig is a real one, whose pixels are squares: drop pixels=point")
         self._require_filter_fits()
         if self.rig:
             _require_span("input", self.input_samples, self.rig.input.sample_px, self.rig.input.resolution_px)

@@ -4,6 +4,8 @@ import math
 from abc import abstractmethod
 from functools import cached_property
 
+import numpy as np
+
 from optexp.optics.geometry import Geometry, Size, size_text
 from optexp.optics.layouts.layout import Layout
 from optexp.support.errors import BadInput
@@ -56,6 +58,11 @@ class SeparateLayout(Layout):
     @property
     def input_samples(self) -> Size:
         return self.image_size
+
+    def window(self, filter_number: int) -> tuple[np.ndarray, np.ndarray]:
+        sides = zip(self.geometry, self.stop_places, strict=True)
+        rows, columns = (-places[np.array(axis.samples)] for axis, places in sides)
+        return rows, columns
 
     @property
     def camera_samples(self) -> Size:

@@ -104,7 +104,6 @@ class TiledLayout(Layout):
         return self.tiling.origins[:, None] - self.tile_corners
 
     def window(self, filter_number: int) -> tuple[np.ndarray, np.ndarray]:
-        """The camera samples to read, from the axis, as rows and columns in the output's order: upside down."""
         row, column = self.tiling.origins[filter_number % self.filters_per_frame]
         return -(row + np.array(self.geometry.rows.samples)), -(column + np.array(self.geometry.columns.samples))
 
@@ -134,6 +133,11 @@ class TiledLayout(Layout):
     def input_frames(self) -> int:
         """A binary panel shows each bit as a plane of its own."""
         return (self.optics.slm.input_bits or 1) if self.rig.input.binary else 1
+
+    @property
+    def frame_weights(self) -> list[float]:
+        """Each input frame's share in the sum of their read-outs."""
+        return [2**bit / (2**self.input_frames - 1) for bit in range(self.input_frames)]
 
     @property
     def intensity_window(self) -> float:

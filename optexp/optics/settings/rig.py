@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from optexp.optics.settings.calibration import Calibration
 from optexp.optics.settings.panel import Bits
 from optexp.support.settings import Count, Number, Pair, Positive, Settings
 
@@ -65,6 +66,8 @@ class Rig(Settings):
     """The input panel."""
     camera: Camera = Camera()
     """The camera."""
+    calibration: Calibration | None = None
+    """How the bench differs from these figures, once it has been measured."""
 
     @model_validator(mode="after")
     def _check_camera(self) -> Self:

@@ -1,0 +1,165 @@
+"""One optical layer on the bench: its frames go to the panels, and its windows come back from the camera."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import numpy as np
+from keras import ops
+
+from optexp.experiment.schema import Stage
+from optexp.layers.optical import Conv2DOptical
+from optexp.loop import spots
+from optexp.loop.bench import Bench
+from optexp.loop.patterns import Patterns
+from optexp.loop.stops import stops_of
+from optexp.loop.windows import Places, drawn_window, found_window, with_calibrated_scale
+from optexp.numerics.arrays import constant
+from optexp.optics.camera import SATURATED_SHARE
+from optexp.optics.layouts import Layout, TiledLayout
+from optexp.rig.added_phase import AddedPhase
+from optexp.rig.export_options import ExportOptions
+from optexp.rig.filter_window import FilterWindow
+from optexp.rig.frames import FilterFrames
+from optexp.rig.input_frames import input_frame, input_levels
+from optexp.support.errors import DeviceError
+from optexp.support.files import whole_file
+
+PROBES = 8  # training images that set the exposure and find the windows
+DARK_EXPOSURES = 16
+IMAGES_AT_ONCE = 64
+
+
+class Showing(NamedTuple):
+    """One filter frame, with the input frames that meet it and the filters that it holds."""
+
+    number: int
+    input_frames: slice
+    filters: slice
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a camera frame becomes the layer's intensities."""
+
+    windows: list[Places]
+    intensity_per_dn: float
+
+
+class LayerOnBench:
+    """`layer` is free of noise, and so gives what to expect."""
+
+    def __init__(self, bench: Bench, stage: Stage, layer: Conv2DOptical) -> None:
+        self._bench, self._layer, self._layout = bench, layer, stage.layout
+        self._filter_frames = FilterFrames(layer, AddedPhase(FilterWindow(stage, ExportOptions())))
+        self._patterns = Patterns(bench.rig, stage.layer.slm, stage.layout.input_samples, stops_of(stage).aperture)
+        self._phase_is_reversed = False
+
+    def intensities(self, inputs: np.ndarray, file: Path, on_progress: Callable[[int, int], None]) -> np.ndarray:
+        """As `camera_frames` gives them, after the dark frame's. The first inputs must be training images.
+
+        They go into `file` as they come, and those that it already holds are not measured again.
+        """
+        expected = ops.convert_to_numpy(self._layer.camera_frames(constant(inputs[:PROBES])))
+        measured = _stored(file, (1 + len(inputs), *expected.shape[1:]))
+        showings = sorted(_showings(self._layout), key=lambda each: -_part(expected, each).max())
+        lacking = [np.isnan(_part(measured, each)).any(axis=(1, 2, 3, 4)).nonzero()[0] for each in showings]
+        total, reading = len(showings) * len(measured), None
+        done = total - sum(map(len, lacking))
+        if done < total:
+            self._look_round()
+        for showing, rows in zip(showings, lacking, strict=True):
+            if len(rows) and self._layout.optics.is_tiled:
+                reading = self._set_up(showing, inputs[:PROBES], expected)
+            elif len(rows):  # its filters share a window, and the exposure that suits the brightest
+                reading = reading or self._set_up(showings[0], inputs[:PROBES], expected)
+                self._show_filter(showing)
+            for row, frames in self._frames(showing, inputs, rows):
+                _part(measured, showing)[row] = [self._read(frame, cast(Reading, reading)) for frame in frames]
+                done += 1
+                on_progress(done, total)
+        return measured
+
+    def _look_round(self) -> None:
+        bench, slm = self._bench, self._layout.optics.slm
+        self._camera = with_calibrated_scale(spots.first_look(bench, self._patterns)[1], self._layout)
+        if slm.has_phase_response:
+            self._phase_is_reversed = spots.find_deflection(bench, self._patterns, self._camera).real < 0
+        if self._phase_is_reversed and slm.lut:
+            raise DeviceError("the panel's phase runs against its slm.lut: negate the table's phases, or calibrate")
+
+    def _show_filter(self, showing: Showing) -> None:
+        frame = self._filter_frames.frame(showing.number)
+        self._bench.show_filter(
+            frame.dtype.type(self._patterns.table.code[-1]) - frame if self._phase_is_reversed else frame
+        )
+
+    def _set_up(self, showing: Showing, probes: np.ndarray, expected: np.ndarray) -> Reading:
+        """Show the filter, expose the camera for its windows, find them, and match their brightness to the model's."""
+        self._show_filter(showing)
+        filters, expected = range(self._layout.filters)[showing.filters], np.concatenate(_part(expected, showing))
+
+        def look() -> list[np.ndarray]:
+            return [
+                frame for _, frames in self._frames(showing, probes, 1 + np.arange(len(probes))) for frame in frames
+            ]
+
+        def peak_dn(frames: list[np.ndarray], windows: list[Places]) -> float:
+            return float(np.quantile([self._read(frame, Reading(windows, 1)) for frame in frames], 1 - SATURATED_SHARE))
+
+        frames = self._bench.expose(
+            look, lambda seen: peak_dn(seen, [drawn_window(self._layout, each) for each in filters])
+        )
+        windows = [
+            found_window(self._layout, number, self._camera, frames, wanted)
+            for number, wanted in zip(filters, np.moveaxis(expected, 3, 0), strict=True)
+        ]
+        frames = self._bench.expose(look, lambda seen: peak_dn(seen, windows))
+        return Reading(
+            windows, float(expected.sum() / sum(self._read(frame, Reading(windows, 1)).sum() for frame in frames))
+        )
+
+    def _frames(self, showing: Showing, inputs: np.ndarray, rows: np.ndarray) -> Iterator[tuple[int, list[np.ndarray]]]:
+        """Camera frames for each of these rows: 0 has every channel dark, and the others are the inputs."""
+        if 0 in rows:
+            levels = input_levels(self._layer, np.zeros_like(inputs[:1]))[0, showing.input_frames]
+            exposures = DARK_EXPOSURES if self._layout.optics.reads_field else 1
+            yield 0, [self._grab(levels[0], exposures)] * len(levels)
+        rows = rows[rows > 0]
+        for start in range(0, len(rows), IMAGES_AT_ONCE):
+            chosen = rows[start : start + IMAGES_AT_ONCE]
+            for row, levels in zip(chosen, input_levels(self._layer, inputs[chosen - 1]), strict=True):
+                yield row, [self._grab(each) for each in levels[showing.input_frames]]
+
+    def _grab(self, levels: np.ndarray, exposures: int = 1) -> np.ndarray:
+        self._bench.show_input(input_frame(self._layout, levels))
+        return sum((self._bench.grab() for _ in range(exposures - 1)), self._bench.grab()) / exposures
+
+    def _read(self, frame: np.ndarray, reading: Reading) -> np.ndarray:
+        """As (row, column, filter)."""
+        rows, columns = (np.stack(places, axis=-1) for places in zip(*reading.windows, strict=True))
+        return np.maximum(self._camera.read(frame, rows, columns), 0) * reading.intensity_per_dn
+
+
+def _showings(layout: Layout) -> list[Showing]:
+    if isinstance(layout, TiledLayout):
+        step = layout.filters_per_frame
+        return [
+            Showing(number, slice(None), slice(number * step, (number + 1) * step))
+            for number in range(layout.holograms)
+        ]
+    pairs = enumerate(np.ndindex(layout.filters, layout.channels))
+    return [Showing(number, slice(channel, channel + 1), slice(each, each + 1)) for number, (each, channel) in pairs]
+
+
+def _part(intensities: np.ndarray, showing: Showing) -> np.ndarray:
+    return intensities[:, showing.input_frames, :, :, showing.filters]
+
+
+def _stored(file: Path, shape: tuple[int, ...]) -> np.ndarray:
+    """Mapped into memory, so that each value is kept however the job ends. NaN is what has not been measured."""
+    if not file.exists():
+        with whole_file(file) as scratch:
+            np.lib.format.open_memmap(scratch, "w+", np.float32, shape).fill(np.nan)
+    return np.lib.format.open_memmap(file, "r+")

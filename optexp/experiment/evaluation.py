@@ -19,10 +19,11 @@ from optexp.numerics.arrays import Tensor
 
 LARGE_BATCH_IMAGES = 512
 LARGE_BATCH_PIXELS = LARGE_BATCH_IMAGES * 32 * 32  # so larger images are fewer
+HOLOGRAM_BATCHES = 5  # large ones, which go through holograms together, since each pass pays for their responses
 
 
 class Classifier:
-    """A model's forward pass, traced once for one batch size. `set_up` is called for each device that it meets."""
+    """A model's forward pass, in batches. `set_up` is called for each device that it meets."""
 
     def __init__(
         self,
@@ -32,7 +33,13 @@ class Classifier:
         set_up: Callable[[], None] | None = None,
     ) -> None:
         self._layers, self._preprocessing, self._batch_size = optical_layers(model), preprocessing, batch_size
-        self._forward = tf.function(lambda images: model(images, training=False), autograph=False)
+        self._forward = lambda images: model(images, training=False)
+        # Holograms take longer to trace than a graph would ever save.
+        self._is_traced = not any(isinstance(layer, HologramConv2D) for layer in self._layers)
+        if self._is_traced:
+            self._forward = tf.function(self._forward, autograph=False)
+        else:
+            self._batch_size = HOLOGRAM_BATCHES * _large_batch(batch_size, preprocessing)
         self._set_up = set_up
 
     def select_device(self, device: int) -> None:
@@ -46,8 +53,9 @@ class Classifier:
         """For images in their stored type."""
         self.select_device(device)
         size = min(self._batch_size, len(images))
-        batches = (images[np.arange(start, start + size) % len(images)] for start in range(0, len(images), size))
-        outputs = [self._forward(self._preprocessing.amplitudes(batch)).numpy() for batch in batches]
+        count = math.ceil(len(images) / size) * size if self._is_traced else len(images)  # a graph has one batch size
+        batches = np.split(np.arange(count) % len(images), range(size, count, size))
+        outputs = [self._forward(self._preprocessing.amplitudes(images[batch])).numpy() for batch in batches]
         probabilities = np.concatenate(outputs)[: len(images)]
         if not np.isfinite(probabilities).all():
             raise ArithmeticError("the network's outputs are NaN")
@@ -73,10 +81,7 @@ def classifier_of(model: keras.Sequential, config: Config, dataset: Dataset) -> 
     def set_up() -> None:
         take_statistics(model, config, dataset)
 
-    batch_size = config.train.batch_size
-    if any(isinstance(layer, HologramConv2D) for layer in model.layers):  # each batch pays for its holograms' responses
-        batch_size = _large_batch(config, dataset)
-    return Classifier(model, dataset.preprocessing, batch_size, set_up if config.is_noisy else None)
+    return Classifier(model, dataset.preprocessing, config.train.batch_size, set_up if config.is_noisy else None)
 
 
 def device_accuracies(model: keras.Sequential, config: Config, dataset: Dataset) -> list[float]:
@@ -122,7 +127,7 @@ def with_holograms(
     """The network with every tiled layer on its rig: a fitted copy, or the model itself if none is waiting."""
     if not is_twin(model):
         return model
-    (light,) = sample_batches(config, dataset, 1, size=_large_batch(config, dataset))
+    (light,) = sample_batches(config, dataset, 1, size=_large_batch(config.train.batch_size, dataset.preprocessing))
     fitted = fit_holograms(model, light, on_progress)
     take_statistics(fitted, config, dataset)
     return fitted
@@ -148,7 +153,7 @@ def take_statistics(model: keras.Sequential, config: Config, dataset: Dataset) -
     ]
     if not waiting:
         return
-    size = _large_batch(config, dataset) if any(map(is_norm, waiting)) else None
+    size = _large_batch(config.train.batch_size, dataset.preprocessing) if any(map(is_norm, waiting)) else None
     (light,) = sample_batches(config, dataset, 1, size)
     for layer, inputs in tap(model, light):
         if isinstance(layer, HologramConv2D):
@@ -166,9 +171,9 @@ def set_statistics(norm: keras.Layer, inputs: Tensor) -> None:
     norm.moving_variance.assign(variance)
 
 
-def _large_batch(config: Config, dataset: Dataset) -> int:
-    images = min(LARGE_BATCH_PIXELS // math.prod(dataset.preprocessing.image_shape[:2]), LARGE_BATCH_IMAGES)
-    return max(images, config.train.batch_size)
+def _large_batch(batch_size: int, preprocessing: Preprocessing) -> int:
+    images = min(LARGE_BATCH_PIXELS // math.prod(preprocessing.image_shape[:2]), LARGE_BATCH_IMAGES)
+    return max(images, batch_size)
 
 
 def is_norm(layer: keras.Layer) -> bool:

@@ -18,15 +18,16 @@ class Exposure:
     Until there has been a training batch, each image is exposed to its own peak.
     """
 
-    def __init__(self, state: Any) -> None:
+    def __init__(self, state: Any, learns: bool) -> None:
         self._state = state
         self._full_scale, self._batches, self._is_signed = ops.unstack(ops.stop_gradient(state * 1.0))
-        self._frames: list[Tensor] = []
+        self._learns, self._frames = learns, list[Tensor]()
         self._seen_signed = self._is_signed
 
     def full_scale(self, intensity: Tensor) -> Tensor:
         """For (row, column, map, batch) intensities."""
-        self._frames.append(intensity)
+        if self._learns:
+            self._frames.append(intensity)
         return ops.where(self._batches > 0, self._full_scale, _per_image_peak(intensity))
 
     def is_signed(self, field: Tensor) -> Tensor:
@@ -35,7 +36,9 @@ class Exposure:
         return ops.where(self._batches > 0, self._is_signed, has_negative)
 
     def remember(self) -> None:
-        """Fold this pass into the running average. A dark batch says nothing about the exposure."""
+        """Fold this pass into the running average, if it learns. A dark batch says nothing about the exposure."""
+        if not self._learns:
+            return
         seen = camera.full_scale(self._frames)
         is_lit = indicator(seen > 0)
         batches = ops.minimum(self._batches + is_lit, MEMORY_BATCHES)

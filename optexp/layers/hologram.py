@@ -23,6 +23,8 @@ from optexp.optics.holograms.wanted import wanted_taps
 from optexp.optics.layouts import TiledLayout
 from optexp.support.errors import BadInput
 
+PART_IMAGES = 128
+
 OnProgress = Callable[[str, int, int], None]  # gets what is being done, the steps done, and the steps in all
 
 
@@ -95,7 +97,7 @@ class HologramConv2D(Conv2DOptical):
         """Set the camera's exposure for the selected device, by inputs like these."""
         if self.camera_exposure is not None:
             self.camera_exposure.assign(ops.zeros_like(self.camera_exposure))
-            exposure, (device, step) = Exposure(self.camera_exposure), self.draws(training=False)
+            exposure, (device, step) = Exposure(self.camera_exposure, learns=True), self.draws(training=False)
             for intensity in self._intensities(inputs, self._blocks(device, step), device):
                 exposure.full_scale(intensity)
             exposure.remember()
@@ -123,21 +125,24 @@ class HologramConv2D(Conv2DOptical):
 
     def _forward(self, inputs: Tensor, kernel: Tensor, bias: Tensor | None = None, *, training: bool) -> Tensor:
         optics, (device, step) = self.active_optics, self.draws(training)
-        blocks = self._blocks(device, step)
-        frames, dark = self._intensities(inputs, blocks, device), None
-        if self.camera_exposure is not None:
-            exposure = Exposure(self.camera_exposure)
-            for number, intensity in enumerate(frames):
-                seen = ops.stop_gradient(intensity)
-                measured = camera.measure_intensity(
-                    seen, exposure.full_scale(seen), optics.noise, step["camera"][number]
-                )
-                frames[number] = straight_through(measured, intensity)
-            if training and self.trainable:
-                exposure.remember()
+        blocks, dark = self._blocks(device, step), None
         if optics.reads_field:
             dark = self._dark_intensity(self._steady_blocks(device) if optics.noise.flicker_rad else blocks, device)
-        return self._electronics(frames, dark, bias)
+        exposure, outputs = self._exposure(training and self.trainable), []
+        for number, images in enumerate([inputs] if training else _in_parts(inputs)):
+            frames = self._intensities(images, blocks, device)
+            if exposure:
+                draws = step["camera"][number]
+                frames = [self._detected(frame, exposure, draws[plane]) for plane, frame in enumerate(frames)]
+            outputs.append(self._electronics(frames, dark, bias))
+        if exposure:
+            exposure.remember()
+        return ops.concatenate(outputs)
+
+    def _detected(self, intensity: Tensor, exposure: Exposure, draws: Draws) -> Tensor:
+        seen = ops.stop_gradient(intensity)
+        measured = camera.measure_intensity(seen, exposure.full_scale(seen), self.active_optics.noise, draws)
+        return straight_through(measured, intensity)
 
     def _electronics(self, frames: Sequence[Tensor], dark: Tensor, bias: Tensor | None) -> Tensor:
         """From each input frame's (row, column, filter, batch) intensity."""
@@ -170,6 +175,12 @@ class HologramConv2D(Conv2DOptical):
         correlator = self.correlator()
         tiles = correlator.tiles(ops.zeros((*self.image_size, self.channels, 1)))
         return correlator.light(tiles, blocks, device).intensity()
+
+
+def _in_parts(images: Tensor) -> list[Tensor]:
+    """A large batch shares its holograms' responses, but its light takes less memory and time in parts."""
+    starts = list(range(PART_IMAGES, images.shape[0] or 0, PART_IMAGES))
+    return ops.split(images, starts) if starts else [images]
 
 
 def fit_holograms(model: keras.Model, images: Tensor, on_progress: OnProgress | None = None) -> keras.Model:

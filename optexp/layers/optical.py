@@ -266,19 +266,21 @@ class Conv2DOptical(HoldsFilters):
             return inputs
         images = ops.transpose(inputs, BATCH_LAST)
         light = ops.stop_gradient(images)
-        exposure = Exposure(self.input_exposure)
+        exposure = Exposure(self.input_exposure, learns)
         full_scale, is_signed = exposure.full_scale(ops.square(light)), exposure.is_signed(light)
-        if learns:
-            exposure.remember()
+        exposure.remember()
         leak = self.rig.input.leak if self.rig else 0.0
         return ops.transpose(show_input(images, bits, full_scale, is_signed, leak), BATCH_FIRST)
 
     def _read_out(self, lights: Iterable[Light], bias: Tensor, step: Draws, learns: bool, filter_axis: int) -> Tensor:
-        exposure = None if self.camera_exposure is None else Exposure(self.camera_exposure)
+        exposure = self._exposure(learns)
         output = read_out(lights, bias, self.active_optics, exposure.full_scale if exposure else None, step)
-        if exposure and learns:
+        if exposure:
             exposure.remember()
         return self._differenced(output, filter_axis)
+
+    def _exposure(self, learns: bool) -> Exposure | None:
+        return None if self.camera_exposure is None else Exposure(self.camera_exposure, learns)
 
     def _differenced(self, output: Tensor, filter_axis: int) -> Tensor:
         return ops.subtract(*ops.split(output, 2, filter_axis)) if self.optics.differential else output

@@ -72,7 +72,7 @@ def _miscalibrated(drive: panel.Drive, slm: SLM, noise: Noise, device: Draws, st
         amplitude = factor if amplitude is None else amplitude * factor
     errors_rad = [noise.phase_error_rad * calibration.re] if noise.phase_error_rad else []
     if noise.flicker_rad:
-        errors_rad.append(step["flicker"].normal(shape, noise.flicker_rad))
+        errors_rad.append(noise.flicker_rad * step["flicker"].quick_normal(shape))
     for error_rad in errors_rad:
         phase_rad = error_rad if phase_rad is None else phase_rad + error_rad
     return panel.Drive(amplitude, phase_rad)

@@ -11,6 +11,7 @@ from optexp.optics.settings import Noise
 
 EXPOSURE_SAMPLES = 2**15
 SATURATED_SHARE = 0.001
+BLURRING_READ_NOISE_E = 2.0  # from here on, single counts do not show
 EXACT_COUNTS = 8  # photon counts below this come from the Poisson law itself
 
 
@@ -27,23 +28,40 @@ def full_scale(frames: list[Tensor]) -> Tensor:
 def measure_intensity(intensity: Tensor, full_scale: Tensor, noise: Noise, draws: Draws) -> Tensor:
     """What a camera records, in the units of the intensity."""
     if noise.photons:
-        normal = draws.normal_pair(ops.shape(intensity))
-        intensity = _with_shot_and_read_noise(
-            intensity, full_scale, constant(noise.photons), constant(noise.read_noise_e), normal.re, normal.im
-        )
-    intensity = ops.minimum(intensity, full_scale)
+        shape, figures = ops.shape(intensity), (full_scale, constant(noise.photons), constant(noise.read_noise_e))
+        if noise.read_noise_e >= BLURRING_READ_NOISE_E:
+            intensity = _with_blurred_counts(intensity, *figures, draws.quick_normal(shape))
+        else:
+            normal = draws.quick_pair(shape)
+            intensity = _with_whole_counts(intensity, *figures, normal.re, normal.im)
     if not noise.camera_bits:
-        return intensity
-    steps = 2**noise.camera_bits - 1
-    return ops.round(intensity * (steps * reciprocal(full_scale))) * (full_scale / steps)
+        return ops.minimum(intensity, full_scale)
+    return _digitised(intensity, full_scale, constant(2**noise.camera_bits - 1))
 
 
 @fused
-def _with_shot_and_read_noise(
+def _with_whole_counts(
     intensity: Tensor, full_scale: Tensor, photons: Tensor, read_noise_e: Tensor, shot: Tensor, read: Tensor
 ) -> Tensor:
     electrons = poisson(intensity * (photons * reciprocal(full_scale)), shot) + read_noise_e * read
     return ops.maximum(electrons, 0.0) * (full_scale / photons)
+
+
+@fused
+def _with_blurred_counts(
+    intensity: Tensor, full_scale: Tensor, photons: Tensor, read_noise_e: Tensor, normal: Tensor
+) -> Tensor:
+    """One draw gives shot and read noise together, with their mean, variance and skew."""
+    mean = intensity * (photons * reciprocal(full_scale))
+    variance = mean + ops.square(read_noise_e)
+    skew = mean / (6 * variance)
+    electrons = mean + ops.sqrt(variance - 2 * ops.square(skew)) * normal + skew * (ops.square(normal) - 1)
+    return ops.maximum(electrons, 0.0) * (full_scale / photons)
+
+
+@fused
+def _digitised(intensity: Tensor, full_scale: Tensor, steps: Tensor) -> Tensor:
+    return ops.round(ops.minimum(intensity, full_scale) * (steps * reciprocal(full_scale))) * (full_scale / steps)
 
 
 def measure_field(field: Tensor, full_scale: Tensor, noise: Noise, draws: Draws) -> Tensor:
@@ -51,7 +69,7 @@ def measure_field(field: Tensor, full_scale: Tensor, noise: Noise, draws: Draws)
     peak = ops.sqrt(full_scale)
     share = field * reciprocal(peak)
     if noise.photons:
-        share = share + draws.normal(ops.shape(field), 0.5 / math.sqrt(noise.photons))
+        share = share + draws.quick_normal(ops.shape(field)) * (0.5 / math.sqrt(noise.photons))
     share = ops.minimum(ops.maximum(share, -1.0), 1.0)
     if noise.camera_bits:
         share = quantise(share, 2.0 ** (noise.camera_bits - 1) - 1)

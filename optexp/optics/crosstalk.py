@@ -4,11 +4,12 @@ Zero frequency comes first in the arrays, but lies in the middle of the panel. T
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from keras import ops
 
-from optexp.numerics.arrays import Tensor, constant, matmul_along, slice_along
+from optexp.numerics.arrays import Tensor, constant, fused, matmul_along, slice_along
 
 MOST_SPREAD = 3  # a device's crosstalk is at most this many times the nominal one
 REACH_SIGMAS = 5
@@ -43,5 +44,12 @@ def _as_shifted_copies(values: Tensor, axis: int, sigma_px: Tensor, reach_px: in
     positive, negative = ops.split(values, [grid - grid // 2], axis)
     first, last = slice_along(negative, axis, 0, 1), slice_along(positive, axis, grid - grid // 2 - 1, grid - grid // 2)
     on_panel = ops.concatenate([*[first] * reach_px, negative, positive, *[last] * reach_px], axis)
-    total = sum(tap * slice_along(on_panel, axis, start, start + grid) for start, tap in enumerate(taps))
-    return ops.roll(total, -(grid // 2), axis)
+    return ops.roll(_SUMS_OF_COPIES[axis](on_panel, taps), -(grid // 2), axis)
+
+
+def _sum_of_copies(axis: int, values: Tensor, taps: list[Tensor]) -> Tensor:
+    parts = (slice(start, start + 1 - len(taps) or None) for start in range(len(taps)))
+    return sum(tap * (values[:, part] if axis else values[part]) for part, tap in zip(parts, taps, strict=True))
+
+
+_SUMS_OF_COPIES = [fused(partial(_sum_of_copies, axis)) for axis in (0, 1)]

@@ -14,7 +14,7 @@ from optexp.optics.settings import Noise
 def speckled(light: Light, noise: Noise, draws: Draws) -> Light:
     """Scatter a share of each (row, column, filter, batch) map's power."""
     sigma = root(ops.mean(light.intensity(), axis=(0, 1)) * (noise.speckle / 2))
-    scattered = draws.normal_pair(ops.shape(light.field.re))
+    scattered = draws.quick_pair(ops.shape(light.field.re))
     if noise.speckle_grain_px:
         scattered = scattered.map(lambda part: _grainy(part, noise.speckle_grain_px))
     direct = light.scaled(math.sqrt(1 - noise.speckle))

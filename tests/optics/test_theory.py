@@ -266,3 +266,25 @@ def test_the_beam_is_gaussian_and_falls_by_its_share_over_half_the_input():
     field = run(built(FLAT, IDENTITY, noise=Noise(beam_falloff=0.2)), FLAT)[0, ..., 0]
     curvature = np.polyfit(np.arange(250) / 125, np.log(field[100]), 2)[0]
     assert (np.exp(curvature), field.max()) == pytest.approx((0.8, 1), rel=1e-3)
+
+
+def test_quick_draws_are_gaussian_and_independent():
+    def drawn(stream, count):
+        pair = Draws(stream, ops.convert_to_tensor(count, "int32")).quick_pair((500, 500)).numpy().ravel()
+        return [pair.real, pair.imag]
+
+    parts = np.array([*drawn("a", 0), *drawn("a", 1), *drawn("b", 0)])
+    for part in parts:
+        assert stats.kstest(part, "norm").pvalue > 1e-3
+        assert np.abs(np.fft.rfft(part)).max() ** 2 < 20 * len(part)  # white
+    for power in (1, 2):
+        assert np.abs(np.corrcoef(parts**power) - np.eye(6)).max() < 0.008
+
+
+@pytest.mark.parametrize("mean", [0.5, 4, 30])
+def test_shot_and_read_noise_from_one_draw_have_the_law_of_two(mean):
+    light = FLAT * np.sqrt(mean / 1000)
+    electrons = run(exposed(light, photons=1000, read_noise_e=2), light).ravel() * 1000
+    levels, counts = np.linspace(0.1, mean + 20, 50), np.arange(100)
+    exact = stats.norm.cdf(levels[:, None], counts, 2) @ stats.poisson.pmf(counts, mean)
+    assert np.abs((electrons[:, None] < levels).mean(axis=0) - exact).max() < 0.005

@@ -111,7 +111,7 @@ class InProcess(CommandLine):
         write, unraisablehook = self.output.write, sys.unraisablehook
         handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
         with self.entered(), ThreadPoolExecutor(1) as pool, patch.object(sys, "argv", ["optexp", *map(str, arguments)]):
-            if arguments[0] in ("train", "evaluate", "resume", "study"):
+            if arguments[0] in ("train", "evaluate", "resume", "study", "measure", "adapt"):
                 _keep_a_fork_server()
             staging = pool.submit(meanwhile or bool)
             try:

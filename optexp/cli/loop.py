@@ -1,5 +1,6 @@
 """The commands that use a bench's devices."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 from typer import Option
 
 from optexp.cli.common import ConfigDir, Multirun, Overrides, RunName, ShowConfig
+from optexp.support.console import say
 
 
 def measure(
@@ -36,14 +38,18 @@ def calibrate(
     For example: optexp calibrate rig=virtual rig.faults_seed=7 --out my_conf
     """
     from optexp.config.composer import Composer
-    from optexp.loop.calibrate_command import calibrate_into
+    from optexp.loop.calibrate_command import NAME, Calibrating
     from optexp.support.errors import BadInput
 
     composer = Composer(config_dir)
     edits, *others = composer.expand(overrides or [])
     if others:
         raise BadInput("calibrate does not sweep: give one value for each setting. A pair is written [3,5]")
-    calibrate_into(out, edits, composer, overwrite)
+    calibrating = Calibrating.of(edits, composer)
+    if calibrating.file_in(out).exists() and not overwrite:
+        raise BadInput(f"{calibrating.file_in(out)} exists: choose another folder, or add --overwrite")
+    calibrating.write(out)
+    say(f"Use it with: {shlex.join(['--config-dir', str(out), f'rig={NAME}'])}")
 
 
 def adapt(

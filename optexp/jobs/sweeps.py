@@ -82,14 +82,14 @@ class Sweep:
 
     def on_bench(self, kind: str, wanted: str, only_show: bool) -> int:
         """`measure` or `adapt`: a run's weights on a rig's devices."""
-        if self._launcher.kind != "BasicLauncher":
-            raise BadInput(f"{kind} runs here, one job at a time, since they share the devices: drop hydra/launcher")
 
         def compose(trained: Config, edits: list[Edit]) -> Config:
             return bench_config(kind, self._composer, trained, edits)[0]
 
         def plan(edits: list[Edit], run: RunRecord, files: RunFiles) -> Job:
             config, connection = bench_config(kind, self._composer, files.config, _settings(edits))
+            if self._launcher.kind != "BasicLauncher" and not connection.is_virtual:
+                raise BadInput("a bench takes one job at a time, on this machine: drop hydra/launcher")
             return bench_job(kind, config, connection, edits, run.trained_by, files)
 
         return self._from_run(kind, wanted, compose, None if only_show else plan)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from keras import ops
@@ -64,22 +64,37 @@ class LayerOnBench:
         expected = ops.convert_to_numpy(self._layer.camera_frames(constant(inputs[:PROBES])))
         measured = _stored(file, (1 + len(inputs), *expected.shape[1:]))
         showings = sorted(_showings(self._layout), key=lambda each: -_part(expected, each).max())
-        lacking = [np.isnan(_part(measured, each)).any(axis=(1, 2, 3, 4)).nonzero()[0] for each in showings]
-        total, reading = len(showings) * len(measured), None
+        lacking = [np.isnan(_part(measured[1:], each)).any(axis=(1, 2, 3, 4)).nonzero()[0] for each in showings]
+        total, reading = len(showings) * len(inputs), None
         done = total - sum(map(len, lacking))
         if done < total:
             self._look_round()
-        for showing, rows in zip(showings, lacking, strict=True):
-            if len(rows) and self._layout.optics.is_tiled:
-                reading = self._set_up(showing, inputs[:PROBES], expected)
-            elif len(rows):  # its filters share a window, and the exposure that suits the brightest
-                reading = reading or self._set_up(showings[0], inputs[:PROBES], expected)
-                self._show_filter(showing)
-            for row, frames in self._frames(showing, inputs, rows):
-                _part(measured, showing)[row] = [self._read(frame, cast(Reading, reading)) for frame in frames]
+        for showing, images in zip(showings, lacking, strict=True):
+            if not len(images):
+                continue
+            if self._layout.optics.is_tiled or not reading:  # untiled filters share the set-up of the brightest
+                reading = self._set_up(
+                    showing if self._layout.optics.is_tiled else showings[0], inputs[:PROBES], expected
+                )
+            self._show_filter(showing)
+            drift = self._dark_drift(reading, inputs, _part(measured, showing)[0])
+            for image, frames in zip(images, self._frames(showing, inputs, images), strict=True):
+                fields = np.sqrt([self._read(frame, reading) for frame in frames]) - drift
+                _part(measured, showing)[1 + image] = np.square(np.maximum(fields, 0))
                 done += 1
                 on_progress(done, total)
         return measured
+
+    def _dark_drift(self, reading: Reading, inputs: np.ndarray, stored: np.ndarray) -> np.ndarray | float:
+        """Store the dark frame. After a stop, give how far its field has moved, so that one serves all the images."""
+        if not self._layout.optics.reads_field:
+            stored[:] = 0
+            return 0.0
+        self._bench.show_input(input_frame(self._layout, input_levels(self._layer, np.zeros_like(inputs[:1]))[0, 0]))
+        dark = self._read(np.mean([self._bench.grab() for _ in range(DARK_EXPOSURES)], axis=0), reading)
+        if np.isnan(stored).any():
+            stored[:] = dark
+        return np.sqrt(dark) - np.sqrt(stored[0])
 
     def _look_round(self) -> None:
         bench, slm = self._bench, self._layout.optics.slm
@@ -101,9 +116,7 @@ class LayerOnBench:
         filters, expected = range(self._layout.filters)[showing.filters], np.concatenate(_part(expected, showing))
 
         def look() -> list[np.ndarray]:
-            return [
-                frame for _, frames in self._frames(showing, probes, 1 + np.arange(len(probes))) for frame in frames
-            ]
+            return [frame for frames in self._frames(showing, probes, np.arange(len(probes))) for frame in frames]
 
         def peak_dn(frames: list[np.ndarray], windows: list[Places]) -> float:
             return float(np.quantile([self._read(frame, Reading(windows, 1)) for frame in frames], 1 - SATURATED_SHARE))
@@ -120,21 +133,15 @@ class LayerOnBench:
             windows, float(expected.sum() / sum(self._read(frame, Reading(windows, 1)).sum() for frame in frames))
         )
 
-    def _frames(self, showing: Showing, inputs: np.ndarray, rows: np.ndarray) -> Iterator[tuple[int, list[np.ndarray]]]:
-        """Camera frames for each of these rows: 0 has every channel dark, and the others are the inputs."""
-        if 0 in rows:
-            levels = input_levels(self._layer, np.zeros_like(inputs[:1]))[0, showing.input_frames]
-            exposures = DARK_EXPOSURES if self._layout.optics.reads_field else 1
-            yield 0, [self._grab(levels[0], exposures)] * len(levels)
-        rows = rows[rows > 0]
-        for start in range(0, len(rows), IMAGES_AT_ONCE):
-            chosen = rows[start : start + IMAGES_AT_ONCE]
-            for row, levels in zip(chosen, input_levels(self._layer, inputs[chosen - 1]), strict=True):
-                yield row, [self._grab(each) for each in levels[showing.input_frames]]
+    def _frames(self, showing: Showing, inputs: np.ndarray, images: np.ndarray) -> Iterator[list[np.ndarray]]:
+        """The camera's frames for each of these images: one for each input frame."""
+        for start in range(0, len(images), IMAGES_AT_ONCE):
+            for levels in input_levels(self._layer, inputs[images[start : start + IMAGES_AT_ONCE]]):
+                yield [self._grab(each) for each in levels[showing.input_frames]]
 
-    def _grab(self, levels: np.ndarray, exposures: int = 1) -> np.ndarray:
+    def _grab(self, levels: np.ndarray) -> np.ndarray:
         self._bench.show_input(input_frame(self._layout, levels))
-        return sum((self._bench.grab() for _ in range(exposures - 1)), self._bench.grab()) / exposures
+        return self._bench.grab()
 
     def _read(self, frame: np.ndarray, reading: Reading) -> np.ndarray:
         """As (row, column, filter)."""

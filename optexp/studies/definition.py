@@ -2,16 +2,17 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from optexp.config.choices import choices
 from optexp.support.errors import BadInput, not_among
 from optexp.support.settings import Seed, Settings, Share
 
 TEXT_TAG = "tag:yaml.org,2002:str"
+LATER_COMMANDS = ("evaluate", "measure", "adapt")
 TEXT_KEYS = ("label", "title", "note")
 
 
@@ -43,10 +44,29 @@ class Row(Settings):
     """Overrides for its training."""
     evaluate: Overrides | None = None
     """Overrides for an evaluation of the trained runs, whose accuracy the row then shows."""
+    measure: Overrides | None = None
+    """Or for a measurement of them, on the virtual rig."""
+    adapt: Overrides | None = None
+    """Or for adapting them to it."""
+    calibrate: Overrides | None = None
+    """Overrides for calibrating the virtual rig first, which makes `rig=calibrated` that row's rig."""
     seeds: Seeds | None = None
     """In place of the study's."""
     published: Share | None = None
     """An accuracy to show beside the result, from 0 to 1."""
+
+    @model_validator(mode="after")
+    def _check_commands(self) -> Self:
+        if sum(getattr(self, command) is not None for command in LATER_COMMANDS) > 1:
+            raise ValueError("a row takes one of evaluate, measure and adapt")
+        if self.calibrate is not None and not self.later_command:
+            raise ValueError("calibrate needs an evaluate, a measure or an adapt to use its rig")
+        return self
+
+    @property
+    def later_command(self) -> str | None:
+        """What is done with the trained runs, if anything."""
+        return next((command for command in LATER_COMMANDS if getattr(self, command) is not None), None)
 
 
 class Study(Settings):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import optexp
 from optexp.jobs.job import Job
+from optexp.loop.calibrate_command import Calibrating
 from optexp.runs.record import PARENT_TAG
 from optexp.support import machine
 
@@ -21,6 +22,15 @@ def fingerprint(job: Job) -> str:
     del settings["data"]["path"]  # the contents count, not where they lie
     # The job refuses to run on data with any other digest.
     identity = [settings, job.tags["optexp.data"], _software(), job.tags.get(PARENT_TAG, "")]
+    return _digest([*identity, job.kind, job.connection and job.connection.model_dump_json()])
+
+
+def calibration_key(calibrating: Calibrating) -> str:
+    """Likewise for a calibration of the virtual rig."""
+    return _digest([*(part.model_dump_json() for part in calibrating), _software()])[:16]
+
+
+def _digest(identity: list[object]) -> str:
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
 
 

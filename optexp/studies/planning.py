@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from optexp.config.composer import Composer, NoOpticalLayer
 from optexp.config.overrides import RUN_KEYS, Edit
-from optexp.data.loading import load_dataset
-from optexp.experiment.schema import Config
 from optexp.jobs.job import Job
-from optexp.jobs.planning import checked_stages, evaluation_config, training_job
+from optexp.jobs.planning import training_job
 from optexp.studies.definition import Row, Study
+from optexp.studies.later_steps import LaterStep
 from optexp.support.errors import BadInput, named
 
 
@@ -19,8 +18,7 @@ class Trial:
 
     row: Row
     training: Job
-    evaluation: Config | None
-    evaluation_edits: list[Edit]
+    later: LaterStep | None
 
 
 def edits_of_one_job(composer: Composer, overrides: Sequence[str]) -> list[Edit]:
@@ -60,9 +58,12 @@ def _trial(study: Study, row: Row, seed: int, extra: list[Edit], composer: Compo
         extra = [edit for edit in extra if edit.root != "optical"]
         config = composer.compose(own + extra)
     job = training_job(config, own + extra, check_memory)
-    if row.evaluate is None:
-        return Trial(row, job, None, [])
-    edits = edits_of_one_job(composer, row.evaluate) + [edit for edit in extra if edit.key == "devices"]
-    evaluation = evaluation_config(composer, config, edits)
-    checked_stages(evaluation, load_dataset(evaluation.data), check_memory)
-    return Trial(row, job, evaluation, edits)
+    if not row.later_command:
+        return Trial(row, job, None)
+    edits = edits_of_one_job(composer, getattr(row, row.later_command)) + [
+        edit for edit in extra if edit.key == "devices"
+    ]
+    calibration = None if row.calibrate is None else edits_of_one_job(composer, row.calibrate)
+    later = LaterStep(row.later_command, edits, calibration, composer)
+    later.check(config, check_memory)
+    return Trial(row, job, later)

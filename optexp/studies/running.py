@@ -8,7 +8,6 @@ from functools import partial
 
 from optexp.jobs.job import Job
 from optexp.jobs.orphans import job_of
-from optexp.jobs.planning import evaluation_job
 from optexp.jobs.resuming import going_on
 from optexp.jobs.runner import Runner
 from optexp.runs.failures import StoreError, patiently
@@ -33,18 +32,15 @@ class RowResult:
 
 
 def run_study(name: str, rows: list[list[Trial]], runner: Runner) -> list[RowResult]:
-    """Train, and then evaluate. Rows that ask for the same job share its run."""
+    """Train, and then take the later steps. Rows that ask for the same job share its run."""
     runner.reach_store()
     trials = [trial for row in rows for trial in row]
     trained = _complete({trial: trial.training for trial in trials}, name, runner)
     evaluations = {}
     for trial, run in trained.items():
-        if trial.evaluation:
-            files = patiently(partial(runner.store.files, run))
-            evaluations[trial] = evaluation_job(
-                trial.evaluation, trial.evaluation_edits, run.id, files, check_memory=False
-            )
-    scored = {trial: run for trial, run in trained.items() if not trial.evaluation}
+        if trial.later:
+            evaluations[trial] = trial.later.job(run.id, patiently(partial(runner.store.files, run)))
+    scored = {trial: run for trial, run in trained.items() if not trial.later}
     scored |= _complete(evaluations, name, runner)
     return [RowResult(row[0].row, len(row), _runs_of(row, trained), _runs_of(row, scored)) for row in rows]
 
@@ -55,7 +51,7 @@ def _runs_of(trials: list[Trial], runs: dict[Trial, RunRecord]) -> list[RunRecor
 
 def _labelled(job: Job, study: str, trial: Trial) -> Job:
     label = " ".join(trial.row.label.split())[:LONGEST_LABEL]
-    role = "for " if trial.evaluation and not job.trained_files else ""  # its accuracy is not the row's
+    role = "for " if trial.later and not job.trained_files else ""  # its accuracy is not the row's
     job = job.replace(name=f"{study}: {role}{label}, seed {job.config.seed}")
     return job.tagged(study=study, row=role + label, study_key=_study_key(study), key=fingerprint(job))
 
@@ -71,7 +67,7 @@ def _complete(planned: dict[Trial, Job], study: str, runner: Runner) -> dict[Tri
     jobs = {trial: _labelled(job, study, trial) for trial, job in planned.items()}
     distinct: dict[str, Job] = {}
     for trial, job in jobs.items():
-        if _key(job) not in distinct or not trial.evaluation:  # a shared training is named for the row that shows it
+        if _key(job) not in distinct or not trial.later:  # a shared training is named for the row that shows it
             distinct[_key(job)] = job
     runs = patiently(partial(_reusable, set(distinct), study, runner))
     missing = [job for key, job in distinct.items() if key not in runs]

@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-COMPUTING_LIBRARIES = ("optexp", "tensorflow", "keras", "numpy", "scipy", "opencv-python-headless")
+COMPUTING_LIBRARIES = ("optexp", "tensorflow", "keras", "numpy", "scipy", "hcipy", "opencv-python-headless")
 BUSY_SHARE = 0.2  # of the cores' time, taken by other processes
 
 

@@ -1,0 +1,61 @@
+"""What a study's row does with its trained runs: evaluate them, or put them on the virtual rig."""
+
+from dataclasses import dataclass
+
+from optexp.config.composer import Composer
+from optexp.config.overrides import Edit
+from optexp.data.loading import load_dataset
+from optexp.experiment.schema import Config
+from optexp.jobs.job import Job
+from optexp.jobs.planning import bench_config, bench_job, checked_stages, evaluation_config, evaluation_job
+from optexp.loop.calibrate_command import NAME, Calibrating
+from optexp.loop.checks import measurable_stages
+from optexp.loop.settings import Connection
+from optexp.runs.files import RunFiles
+from optexp.studies.fingerprint import calibration_key
+from optexp.support.errors import BadInput
+from optexp.support.files import results_folder
+
+
+@dataclass(frozen=True)
+class LaterStep:
+    """A command with its edits, and those of any calibration that comes first."""
+
+    command: str
+    edits: list[Edit]
+    calibration: list[Edit] | None
+    composer: Composer
+
+    def check(self, trained: Config, check_memory: bool) -> None:
+        """Before anything has run, so the rig that is to be calibrated stands in for its twin."""
+        edits = self.edits
+        if self.calibration is not None:
+            _require_virtual(Calibrating.of(self.calibration, self.composer).connection)
+            edits = [edit for edit in self.calibration if not edit.changes("devices", "faults_seed")] + edits
+        if self.command == "evaluate":
+            config = evaluation_config(self.composer, trained, edits)
+        else:
+            config, connection = bench_config(self.command, self.composer, trained, edits)
+            _require_virtual(connection)
+            measurable_stages(config, load_dataset(config.data))
+        checked_stages(config, load_dataset(config.data), check_memory)
+
+    def job(self, run_id: str, files: RunFiles) -> Job:
+        """This calibrates, unless the same calibration has been made before."""
+        composer, edits = self.composer, self.edits
+        if self.calibration is not None:
+            calibrating = Calibrating.of(self.calibration, composer)
+            folder = results_folder() / "calibrations" / calibration_key(calibrating)
+            if not calibrating.file_in(folder).exists():
+                calibrating.write(folder)
+            composer, edits = Composer(folder), [Edit("rig", NAME), *edits]
+        if self.command == "evaluate":
+            return evaluation_job(
+                evaluation_config(composer, files.config, edits), edits, run_id, files, check_memory=False
+            )
+        return bench_job(self.command, *bench_config(self.command, composer, files.config, edits), edits, run_id, files)
+
+
+def _require_virtual(connection: Connection) -> None:
+    if not connection.is_virtual:
+        raise BadInput("a study reuses its results, and a real bench drifts: give rig=virtual, or use the commands")

@@ -26,9 +26,9 @@ NOT_FOR_ADAPTATION = re.compile(
 ADAPTATION_IMAGES = 2000
 ADAPTATION_RECIPE = {
     "optimizer": "adam",
-    "learning_rate": 1e-4,
+    "learning_rate": 1e-3,
     "schedule": "cosine",
-    "epochs": 4,
+    "epochs": 10,
     "jitter_px": 0,
     "flip": False,
     "start_rms": None,

@@ -19,7 +19,7 @@ from optexp.support.errors import BadInput, DeviceError
 
 FIRST_EXPOSURE_S = 1e-3
 WELL_EXPOSED, AIM = (0.6, 0.9), 0.75  # the peak's share of the camera's range
-TOO_DARK = 0.05
+TOO_DARK, SATURATED = 0.05, 0.98
 MOST_TRIES = 20
 
 Seen = TypeVar("Seen")
@@ -113,7 +113,7 @@ class Bench:
             last_share, share = share, peak_dn(seen) / self.range_dn
             if WELL_EXPOSED[0] <= share <= WELL_EXPOSED[1]:
                 return seen
-            self._set_exposure(exposure_s * (0.2 if share > 0.98 else AIM / max(share, 0.01)))
+            self._set_exposure(exposure_s * (0.2 if share > SATURATED else AIM / max(share, 0.01)))
             if self.exposure_s == exposure_s:
                 self._require_usable(share, last_share)
                 return seen
@@ -125,7 +125,7 @@ class Bench:
     def _require_usable(self, share: float, last_share: float) -> None:
         """At the shortest or the longest exposure."""
         reading = f"its peak is {share * self.range_dn + self.dark_dn:.0f} of {self.top_dn} at {self.exposure_s:g} s"
-        if share > 0.98:
+        if share > SATURATED:
             raise DeviceError(f"the camera is saturated: {reading}, the shortest exposure. Dim the laser")
         if share < TOO_DARK:
             raise DeviceError(

@@ -11,10 +11,11 @@ from optexp.loop.settings import Connection, connection_of
 from optexp.optics.settings import SLM, Rig
 from optexp.support import machine
 from optexp.support.console import progress_bars, say
-from optexp.support.errors import BadInput
+from optexp.support.errors import BadInput, DeviceError
 from optexp.support.files import write_text
 
 NAME = "calibrated"
+LEAST_CORRELATION = 0.5
 
 
 class Calibrating(NamedTuple):
@@ -62,8 +63,13 @@ class Calibrating(NamedTuple):
                 bars.update(task, description=stage, completed=done, total=total)
 
             found = calibrate(bench, patterns, show)
-        write_twin(file, found, self.connection)
         report = "\n".join(report_lines(found))
         write_text(file.with_suffix(".txt"), report + "\n")
         save_figure(report_figure(found), file.with_suffix(".png"))
+        if not found.correlation >= LEAST_CORRELATION:
+            raise DeviceError(
+                f"no twin fits: its frames' correlation with the bench's is {found.correlation:.2f}. Check the stops, "
+                f"the focus and the bench's steadiness, and see {file.with_suffix('.png')}"
+            )
+        write_twin(file, found, self.connection)
         say(f"{report}\n\nWrote {file}, .txt and .png.")

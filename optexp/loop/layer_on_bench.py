@@ -11,7 +11,7 @@ from keras import ops
 from optexp.experiment.schema import Stage
 from optexp.layers.optical import Conv2DOptical
 from optexp.loop import spots
-from optexp.loop.bench import Bench
+from optexp.loop.bench import SATURATED, Bench
 from optexp.loop.patterns import Patterns
 from optexp.loop.stops import stops_of
 from optexp.loop.windows import Places, drawn_window, found_window, with_calibrated_scale
@@ -29,6 +29,8 @@ from optexp.support.files import whole_file
 PROBES = 8  # training images that set the exposure and find the windows
 DARK_EXPOSURES = 16
 IMAGES_AT_ONCE = 64
+MOST_SATURATED = 0.5  # of the samples that are read in a frame
+LEAST_LIGHT = 0.05  # of the dark frame's
 
 
 class Showing(NamedTuple):
@@ -79,8 +81,9 @@ class LayerOnBench:
             self._show_filter(showing)
             drift = self._dark_drift(reading, inputs, _part(measured, showing)[0])
             for image, frames in zip(images, self._frames(showing, inputs, images), strict=True):
-                fields = np.sqrt([self._read(frame, reading) for frame in frames]) - drift
-                _part(measured, showing)[1 + image] = np.square(np.maximum(fields, 0))
+                seen = np.array([self._read(frame, reading) for frame in frames])
+                self._require_steady_light(seen, _part(measured, showing)[0], reading)
+                _part(measured, showing)[1 + image] = np.square(np.maximum(np.sqrt(seen) - drift, 0))
                 done += 1
                 on_progress(done, total)
         return measured
@@ -95,6 +98,13 @@ class LayerOnBench:
         if np.isnan(stored).any():
             stored[:] = dark
         return np.sqrt(dark) - np.sqrt(stored[0])
+
+    def _require_steady_light(self, seen: np.ndarray, dark: np.ndarray, reading: Reading) -> None:
+        """The references' light is in every frame, so it shows when the laser has gone."""
+        if np.mean(seen > SATURATED * self._bench.range_dn * reading.intensity_per_dn) > MOST_SATURATED:
+            raise DeviceError("the camera has become saturated: steady the laser, and go on with `optexp resume`")
+        if seen.mean() < LEAST_LIGHT * dark.mean():
+            raise DeviceError("the camera has gone dark: check the laser, and go on with `optexp resume`")
 
     def _look_round(self) -> None:
         bench, slm = self._bench, self._layout.optics.slm

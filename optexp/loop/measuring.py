@@ -52,8 +52,7 @@ class Measurement:
             light, agreement = self._through_bench(stages.pop(layer.name), light, count)
             metrics |= agreement
             if self.adapts and not any(self._file(later).exists() for later in stages):  # or it was done before a stop
-                splits = Split(light[:count], training.labels), Split(light[count:], dataset.validation.labels)
-                self._retrain_after(layer, *splits)
+                self._retrain_after(layer, Split(light[:count], training.labels))
         return metrics | {"val_accuracy": float(np.mean(light[count:].argmax(axis=1) == dataset.validation.labels))}
 
     def _training_images(self) -> Split:
@@ -84,7 +83,7 @@ class Measurement:
         save_figure(figure, self._file(stage.name, ".png"))
         return outputs, agreement_metrics(stage.name, expected, outputs[compared])
 
-    def _retrain_after(self, layer: keras.Layer, train: Split, validation: Split) -> None:
+    def _retrain_after(self, layer: keras.Layer, train: Split) -> None:
         """All that follows the layer learns from what the bench gave. Later optical layers run as their twins."""
         model, config = self.run.model, self.run.config
         shape = train.images.shape[1:]
@@ -97,7 +96,8 @@ class Measurement:
         def report(step: int, metrics: dict[str, float]) -> None:
             self.on_progress(f"adapting to {layer.name}", step, steps)
 
-        Training(rest, config, Dataset(train, validation, as_they_are), report).finish()
+        unscored = train.take(slice(1))  # only the bench can score the result
+        Training(rest, config, Dataset(train, unscored, as_they_are), report).finish()
 
 
 def _in_batches(function: Callable[[Tensor], Tensor], values: np.ndarray) -> np.ndarray:

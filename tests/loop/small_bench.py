@@ -56,7 +56,9 @@ class Wrapped(Devices):
     def grab(self, exposure_s):
         if self.frames_left is not None:
             self.frames_left -= 1
-            if self.frames_left < 0:
+            if self.frames_left < 0 and self.fault == "laser":
+                exposure_s = 0
+            elif self.frames_left < 0:
                 raise RuntimeError("cable out")
         if self.fault == "hangs":
             time.sleep(5)

@@ -45,6 +45,8 @@ def test_a_measurement_agrees_with_the_model_and_goes_on_after_a_failure(tiled, 
     assert whole["val_accuracy"] == pytest.approx(tiled.classifier().accuracy(tiled.dataset.validation), abs=0.026)
     with pytest.raises(DeviceError, match="the camera failed: RuntimeError: cable out"):
         measured(tiled, tmp_path, connection({"fails_after": frames - 30}))
+    with pytest.raises(DeviceError, match="gone dark"):
+        measured(tiled, tmp_path / "laser", connection({"fault": "laser", "fails_after": frames // 2 - 30}))
     is_missing = np.isnan(np.load(tmp_path / "measured" / "layer2.npy")).any(axis=(1, 2, 3, 4))
     assert 25 <= is_missing.sum() <= 35
     rest, more_frames = measured(tiled, tmp_path, connection())

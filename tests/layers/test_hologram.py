@@ -71,7 +71,7 @@ def test_a_tiled_layer_equals_conv2d_with_bias(shape, filters, options):
     [
         ({"activation": "sru", "slm": SLM(mode="complex", pitch_um=8), "pixels": "point"}, 0.05),
         ({"activation": "magnitude", "differential": True, "filters": 2}, 0.25),
-        ({"slm": SLM(mode="binary_amplitude", pitch_um=8), "filters": 2}, 0.25),
+        ({"slm": SLM(mode="binary_amplitude", pitch_um=8), "filters": 2}, 0.13),
         ({"rig": SMALL_RIG.replace(input={"binary": True, "bits": 6}), "activation": "relu"}, 0.08),
     ],
     ids=["sru", "differential", "micromirrors", "bit planes"],

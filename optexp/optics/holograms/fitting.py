@@ -73,11 +73,15 @@ class HologramFitter:
         values = constant(self._random.uniform(self._low, self._high, (len(self._low), *self._layout.filter_grid)))
         mean, power = ops.zeros_like(values), ops.zeros_like(values)
         for step in range(settings.steps):
-            is_relaxed = step < RELAXED_SHARE * settings.steps
+            is_relaxed = slm.is_binary or step < RELAXED_SHARE * settings.steps
             light_share = settings.light_share or (START_LIGHT_SHARE if step < START_STEPS else 0.0)
             gradient = self._gradients[is_relaxed](values, goal, constant(math.sqrt(light_share)))
-            rate = _pace(step, settings.steps) * RATE * (self._high - self._low)
+            progress = step / settings.steps
+            pace = 1.0 if slm.is_binary else (1 + math.cos(math.pi * progress)) / 2
+            rate = pace * _allowance(step) * RATE * (self._high - self._low)
             values, mean, power = _adam(values, gradient, mean, power, constant(rate))
+            if slm.is_binary:
+                values = self._hardened(values, progress)
             if slm.has_phase_response and is_relaxed:
                 values = self._in_first_turn(values)
             values = ops.clip(values, constant(self._low), constant(self._high))
@@ -87,6 +91,11 @@ class HologramFitter:
 
     def _response(self, shown: Complex) -> Complex:
         return impulse_response(as_the_light_meets(shown, self._layout), self._axes)
+
+    def _hardened(self, values: Tensor, progress: float) -> Tensor:
+        """Grey values are pushed ever harder to the two levels, so that those still free can make up for the rest."""
+        middle = constant((self._low + self._high) / 2)
+        return middle + (values - middle) * (1 + progress**3)
 
     def _in_first_turn(self, values: Tensor) -> Tensor:
         """The phase, which is the last part, goes round to the nearer end of its range."""
@@ -139,10 +148,9 @@ def _uses(axis: Axis) -> np.ndarray:
     return axis.lag_counts() / len(axis.samples)
 
 
-def _pace(step: int, steps: int) -> float:
-    """Half a cosine, with Adam's allowance for moments that start from 0."""
-    allowance = math.sqrt(1 - POWER_MOMENTUM ** (step + 1)) / (1 - MOMENTUM ** (step + 1))
-    return allowance * (1 + math.cos(math.pi * step / steps)) / 2
+def _allowance(step: int) -> float:
+    """Adam's, for moments that start from 0."""
+    return math.sqrt(1 - POWER_MOMENTUM ** (step + 1)) / (1 - MOMENTUM ** (step + 1))
 
 
 @fused

@@ -5,7 +5,8 @@ from pathlib import Path
 from optexp.data.settings import Data
 from optexp.experiment.schema import Config, as_text
 from optexp.experiment.settings import Head, Layer, Train
-from optexp.optics.settings import SLM, Hologram, Noise, Rig
+from optexp.loop.settings import Connection
+from optexp.optics.settings import SLM, Calibration, Hologram, Noise, Rig
 from optexp.optics.settings.rig import Camera, InputPanel
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
@@ -23,6 +24,8 @@ GROUPS = {
     "rig": Rig,
     "rig.input": InputPanel,
     "rig.camera": Camera,
+    "rig.calibration": Calibration,
+    "rig.devices": Connection,
     "data": Data,
     "model": Head,
     "train": Train,
@@ -31,7 +34,8 @@ GROUPS = {
 
 def own_settings(kind):
     """Not the groups under it."""
-    groups = {name.rpartition(".")[2] for name in GROUPS}
+    (own_name,) = (name for name in GROUPS if GROUPS[name] is kind)
+    groups = {name.rpartition(".")[2] for name in GROUPS if name.rpartition(".")[0] == own_name}
     return [name for name in kind.model_fields if name not in groups and not name[-1].isdigit()]
 
 

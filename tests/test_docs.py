@@ -59,7 +59,8 @@ def test_the_settings_page_is_current():
 
 def test_every_setting_has_its_meaning_on_the_page_and_in_help():
     keys = compose("optical=one_panel layer2=none").dotted()
-    assert {key.rpartition(".")[0].replace("layer1", "layerN") for key in keys} == settings_page.GROUPS.keys()
+    groups = {key.rpartition(".")[0].replace("layer1", "layerN") for key in keys}
+    assert groups | {"rig.calibration", "rig.devices"} == settings_page.GROUPS.keys()
     for kind in settings_page.GROUPS.values():
         for name in settings_page.own_settings(kind):
             assert kind.meanings()[name]

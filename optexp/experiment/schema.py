@@ -134,7 +134,7 @@ def dotted(settings: Settings, prefix: str = "") -> Iterator[tuple[str, str]]:
 def as_text(value: Any) -> str:
     """A value as it is written on the command line."""
     if isinstance(value, tuple | list):
-        return f"[{','.join(map(str, value))}]"
+        return f"[{','.join(as_text(each) if isinstance(each, tuple) else str(each) for each in value)}]"
     if isinstance(value, bool):
         return str(value).lower()
     return "null" if value is None else str(value)

@@ -9,7 +9,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml .ci/constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint .ci/constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet $(PIP_OPTIONS) --constraint .ci/constraints.txt --editable '.[dev]'
 	@# Without its dependencies: its OpenCV would replace the headless one, and need a display's libraries.
 	$(BIN)/python -m pip install --quiet --constraint .ci/constraints.txt --no-deps slmsuite
 	touch $@

@@ -51,10 +51,10 @@ def trained_lab(tmp_path, trained):
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory):
+def trained(tmp_path_factory, empty_results):
     """A command line whose last run is a small phase-only network that has learned something."""
-    from command_line import SMALL, CommandLine
+    from command_line import SMALL, InProcess
 
-    cli = CommandLine(tmp_path_factory.mktemp("trained"))
-    cli("train", *SMALL, "train=tuned", "data.train_size=3000", "data.val_size=500", "train.epochs=2")
-    return cli
+    lab = InProcess(tmp_path_factory.mktemp("trained")).copy_results(empty_results)
+    lab("train", *SMALL, "train=tuned", "data.train_size=3000", "data.val_size=500", "train.epochs=2")
+    return lab

@@ -75,7 +75,7 @@ def test_a_training_run_is_recorded(trained):
 
 
 def test_a_sweep_repeats_by_seed_and_compares_side_by_side(lab):
-    output = lab("train", "-m", *SMALL, "optical/noise=lab", "seed=0,1,0")
+    output = lab("train", "-m", SMALL[0], *SMALL[2:], "layer2=none", "layer1.noise.speckle=0.1", "seed=0,1,0")
     assert "data: 256 training and 100 validation images" in output
     assert [run.info.run_name[:7] for run in lab.runs()] == ["seed-0-", "seed-1-", "seed-0-"]
     first, other, again = ((run.data.metrics["loss"], run.data.metrics["val_accuracy"]) for run in lab.runs())
@@ -87,7 +87,7 @@ def test_a_sweep_repeats_by_seed_and_compares_side_by_side(lab):
 
 def test_evaluate_in_a_copied_results_folder(trained_lab, trained):
     (run,) = trained.runs()
-    output = trained_lab("evaluate", run.info.run_id[:6], "-m", "optical/noise=none,harsh,harsh", "devices=3")
+    output = trained_lab("evaluate", run.info.run_id[:6], "-m", "layer1.noise.phase_error_rad=0,1,1", "devices=3")
     _, ideal, harsh, again = trained_lab.runs()
     assert "over 3 devices" in output
     assert ideal.data.metrics["val_accuracy"] == run.data.metrics["val_accuracy"]

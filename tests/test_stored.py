@@ -14,10 +14,16 @@ from optexp.experiment.evaluation import on_hardware
 from optexp.numerics.draws import Draws
 from optexp.runs.files import RunFiles
 
+RELEASES = sorted((Path(__file__).parent / "stored").iterdir())
 
-@pytest.mark.parametrize("folder", sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda path: path.name)
+
+def test_stored_models_open_in_a_fresh_process():
+    script = "import optexp, sys; [optexp.load_model(f'{folder}/model.keras') for folder in sys.argv[1:]]"
+    subprocess.run([sys.executable, "-c", script, *RELEASES], check=True)
+
+
+@pytest.mark.parametrize("folder", RELEASES, ids=lambda path: path.name)
 def test_a_stored_run_opens_whole(folder):
-    subprocess.run([sys.executable, "-c", "import optexp; optexp.load_model('model.keras')"], cwd=folder, check=True)
     files = RunFiles(folder)
     dataset, model = files.load_dataset(), files.load_model()
     images = files.preprocessing.amplitudes(dataset.validation.images)

@@ -8,6 +8,7 @@ import copy
 import re
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ class Composer:
 
     def __init__(self, config_dir: Path | None = None) -> None:
         self.config_dir = config_dir
-        self._files: dict[tuple[str, Path | None], Tree] = {}
+        self._files: dict[str, Tree] = {}
 
     def expand(self, overrides: Sequence[str]) -> list[list[Edit]]:
         return expand(overrides, lambda key: choices(_group(key) or key, self.config_dir))
@@ -83,10 +84,7 @@ class Composer:
             if isinstance(layer.get("slm"), dict) and "pixels" in layer["slm"]:
                 layer.setdefault("pixels", layer["slm"].pop("pixels"))
         self._apply_all(after_layers, tree, keeps_shapes)
-        if _hand_out_the_twin(tree):  # the command line still has the last word
-            self._apply_all(
-                [edit for edit in edits if edit.root != "rig" and edit.changes("slm", "noise")], tree, keeps_shapes
-            )
+        self._hand_out_the_twin(edits, tree, keeps_shapes)
         try:
             resolved: Any = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)
         except OmegaConfBaseException as error:
@@ -97,6 +95,21 @@ class Composer:
             if edit.key in DENSE_HEAD_SETTINGS and config.model.head != "dense":
                 raise BadInput(f"{edit}: model.head={config.model.head} has no hidden dense layer. Drop one of the two")
         return config, devices
+
+    def _hand_out_the_twin(self, edits: Sequence[Edit], tree: Tree, keeps_shapes: bool) -> None:
+        """Give every optical layer the panel and the noise that a rig's file may bring. Edits have the last word."""
+        rig = tree.get("rig") or {}
+        brought = {group: rig.pop(group) for group in ("slm", "noise") if group in rig}
+        own_edits = [edit for edit in edits if edit.root != "rig" and edit.changes(*brought)]
+        for edit in own_edits:
+            if _picks_a_file(edit) and edit.changes("slm"):
+                raise BadInput(f"{edit}: this rig brings its own, measured panel. Drop one of the two")
+        for layer in _optical_layers(tree).values():
+            if "noise" in brought:
+                layer["noise"] = {}
+            for group, settings in brought.items():
+                _merge(layer, group, settings)
+        self._apply_all(own_edits, tree, keeps_shapes)
 
     def _defaults(self) -> Tree:
         tree = self._load("config", None)
@@ -147,15 +160,27 @@ class Composer:
         return tree
 
     def _load(self, name: str, config_dir: Path | None) -> Tree:
-        if (name, config_dir) not in self._files:
-            try:
-                composed = config_loader(config_dir).load_configuration(name, [], RunMode.RUN, from_shell=False)
-            except COMPOSE_ERRORS as error:
-                raise BadInput(f"{name}: {first_lines(error)}") from None
-            tree: Any = OmegaConf.to_container(composed)
-            del tree["hydra"]
-            self._files[name, config_dir] = _with_plain_words(tree)
-        return copy.deepcopy(self._files[name, config_dir])
+        if config_dir is None:
+            return copy.deepcopy(_shipped_file(name))
+        if name not in self._files:
+            self._files[name] = _file(name, config_dir)
+        return copy.deepcopy(self._files[name])
+
+
+def _file(name: str, config_dir: Path | None) -> Tree:
+    try:
+        composed = config_loader(config_dir).load_configuration(name, [], RunMode.RUN, from_shell=False)
+    except COMPOSE_ERRORS as error:
+        raise BadInput(f"{name}: {first_lines(error)}") from None
+    tree: Any = OmegaConf.to_container(composed)
+    del tree["hydra"]
+    return _with_plain_words(tree)
+
+
+@cache
+def _shipped_file(name: str) -> Tree:
+    """A user's files may change while a process lives, but ours do not."""
+    return _file(name, None)
 
 
 def _group(key: str) -> str | None:
@@ -206,18 +231,6 @@ def _pick_square_pixels(tree: Tree, picked: str) -> None:
             layer["pixels"] = "square"
     if picked == "slm" and "pixels" in tree["slm"]:
         tree["pixels"] = tree["slm"].pop("pixels")
-
-
-def _hand_out_the_twin(tree: Tree) -> bool:
-    """Give every optical layer the panel and the noise that a rig's file may bring. Tells whether it did."""
-    rig = tree.get("rig") or {}
-    panel, noise = rig.pop("slm", None), rig.pop("noise", None)
-    for layer in _optical_layers(tree).values():
-        if panel is not None:
-            layer["slm"] = layer.get("slm", {}) | copy.deepcopy(panel)
-        if noise is not None:
-            layer["noise"] = dict(noise)
-    return panel is not None or noise is not None
 
 
 def _taken_devices(rig: Tree | None) -> Tree | None:

@@ -14,11 +14,11 @@ from optexp.experiment.checks import require_same_weights
 from optexp.experiment.schema import Config
 from optexp.jobs.job import LOG, START, Job
 from optexp.jobs.planning import training_job
-from optexp.runs.files import RunFiles
+from optexp.runs.files import MODEL_FILE, RunFiles
 from optexp.runs.finding import find, find_trained, run_folder
 from optexp.runs.opening import origin_of
 from optexp.runs.record import RunRecord
-from optexp.runs.store import MODEL_FILE, Store
+from optexp.runs.store import Store
 from optexp.support import machine
 from optexp.support.errors import BadInput
 

@@ -8,10 +8,9 @@ from optexp.jobs.job import CHECKPOINT, LOG, START, VIRTUAL_RIG, Job
 from optexp.jobs.orphans import job_of
 from optexp.jobs.planning import bench_job, training_job
 from optexp.loop.settings import Connection, connection_of
-from optexp.runs.files import MEASURED, RunFiles
+from optexp.runs.files import MEASURED, MODEL_FILE, RunFiles
 from optexp.runs.finding import RESUMABLE_KINDS
 from optexp.runs.record import RUN_ID, RunRecord
-from optexp.runs.store import MODEL_FILE
 from optexp.support.errors import BadInput
 
 

@@ -21,6 +21,7 @@ from optexp.support.files import whole_file, write_text
 if TYPE_CHECKING:
     import keras
 
+MODEL_FILE = "model.keras"
 IMAGE_RECORD = "images.npz"
 MEASURED = "measured"  # the folder with what a bench's camera saw
 
@@ -45,7 +46,7 @@ class RunFiles:
                 background_range=dataset.background_range,
             )
         self.save_config(config)
-        with whole_file(self.folder / "model.keras") as scratch:
+        with whole_file(self.folder / MODEL_FILE) as scratch:
             model.save(scratch)
 
     def save_config(self, config: Config) -> None:
@@ -68,7 +69,7 @@ class RunFiles:
         """The trained network."""
         from optexp.layers.saving import load_model
 
-        return load_model(self._file("model.keras"))
+        return load_model(self._file(MODEL_FILE))
 
     def load_dataset(self, config: Config | None = None) -> Dataset:
         """The run's data, or `config`'s, prepared as the run's was. It never validates on what the run trained on."""

@@ -18,7 +18,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from optexp.data.settings import Data
 from optexp.runs.database import local_folder
 from optexp.runs.failures import StoreError
-from optexp.runs.files import RunFiles
+from optexp.runs.files import MODEL_FILE, RunFiles
 from optexp.runs.record import RunRecord
 from optexp.runs.tracking import Tracking
 from optexp.support.console import say
@@ -26,7 +26,6 @@ from optexp.support.files import copy_files
 
 FIRST_PAGE, LARGEST_PAGE = 10, 1000
 NEWEST_STARTED = "attributes.start_time DESC"
-MODEL_FILE = "model.keras"
 
 
 class Store:

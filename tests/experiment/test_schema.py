@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from optexp.config.composer import Composer
 from optexp.data.loading import load_dataset
@@ -83,6 +84,14 @@ def folder(tmp_path_factory):
 
 
 COMPOSER = Composer()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def without_tracing():
+    """For three steps, that would take most of the time."""
+    tf.config.run_functions_eagerly(True)
+    yield
+    tf.config.run_functions_eagerly(False)
 
 
 @cache

@@ -19,7 +19,13 @@ from optexp.support.errors import BadInput
 
 STEPS_PER_EPOCH = 64
 NOISY = [
-    *("layer1.filters=2", "layer1.norm=batch", "layer2=none", *SMALL[2:], "optical/noise=lab"),
+    *(
+        "layer1.filters=2",
+        "layer1.norm=batch",
+        "layer2=none",
+        *SMALL[2:],
+        "optical.noise={phase_error_rad:0.1,photons:1000,read_noise_e:3}",
+    ),
     *("train=tuned", "train.flip=true", "train.jitter_px=1", "train.batch_size=4", "train.epochs=3"),
 ]
 

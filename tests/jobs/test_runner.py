@@ -41,7 +41,7 @@ def test_a_job_that_is_killed_or_diverges_does_not_stop_the_others(lab):
 def test_a_signal_ends_the_runs_as_killed_and_leaves_no_process(lab, send, launcher, start_method):
     if start_method:
         lab.env["OPTEXP_START_METHOD"] = start_method
-    command = lab.start("train", "-m", *ENDLESS, "seed=0,1,2", f"hydra/launcher={launcher}")
+    command = lab.start("train", "-m", *QUICKEST, ENDLESS[-1], "seed=0,1,2", f"hydra/launcher={launcher}")
     lab.wait_until_training()
     processes = psutil.Process(command.pid).children(recursive=True)
     send(command.pid)

@@ -2,14 +2,18 @@ import hcipy
 import numpy as np
 import pytest
 from keras import ops
-from small_bench import PANEL, RIG, connection
+from networks import untrained
+from small_bench import NETWORK, ON_IT, PANEL, RIG, connection
 
 from optexp import Noise
 from optexp.config.composer import Composer
+from optexp.config.overrides import Edit
+from optexp.experiment.evaluation import on_hardware
 from optexp.loop.bench import connected
 from optexp.loop.calibrating import calibrate, calibration_patterns
 from optexp.loop.calibration_files import write_twin
 from optexp.loop.calibration_report import report_lines
+from optexp.loop.measuring import Measurement
 from optexp.loop.photon_transfer import fit_camera
 from optexp.loop.settings import connection_of
 from optexp.loop.virtual.camera import Camera
@@ -20,6 +24,8 @@ from optexp.numerics.draws import Draws
 from optexp.optics.calibrated import turned
 from optexp.optics.camera import measure_intensity
 from optexp.optics.surfaces import surface
+from optexp.runs.files import RunFiles
+from optexp.runs.loaded import LoadedRun
 from optexp.support.errors import BadInput
 
 SEED = 0
@@ -57,8 +63,22 @@ def test_the_twin_is_an_ordinary_rig_file(found, tmp_path):
     assert config.layer1.slm.crosstalk_px == pytest.approx(FAULTS.crosstalk_px, rel=0.05)
     assert (config.layer1.slm.bits, config.layer2.slm.bits, config.layer1.noise.photons) == (8, 4, 10700)
     assert composer.compose(edits[:2]).layer1.noise.photons == pytest.approx(FAULTS.full_well_e, rel=0.1)
+    with pytest.raises(BadInput, match="brings its own, measured panel"):
+        composer.compose(composer.expand(["rig=calibrated", "optical/slm=lcos_8bit"])[0])
     again = connection_of(devices, None)
     assert (again.faults_seed, again.drawing.rig, again.drawing.slm) == (SEED, RIG, PANEL)
+
+
+def test_an_untiled_layer_agrees_with_the_faulty_bench_only_after_calibration(found, tmp_path):
+    write_twin(tmp_path / "rig" / "calibrated.yaml", found, connection(faults_seed=SEED))
+    model, config, dataset = untrained(f"{NETWORK} {ON_IT} layer2=none layer1.filters=2 layer1.slm.macro_pixel=9")
+    composer, errors = Composer(tmp_path), []
+    for each in (config, composer.compose([Edit("rig", "calibrated")], config)):
+        run = LoadedRun(each, dataset, on_hardware(model, config.replace(rig=None), each, dataset))
+        with connected(connection(faults_seed=SEED), RIG, PANEL) as bench:
+            measurement = Measurement(bench, run, RunFiles(tmp_path / str(len(errors))), False, lambda *progress: None)
+            errors.append(measurement.metrics()["layer1.relative_error"])
+    assert errors[1] < 0.15 < errors[0]
 
 
 def test_only_a_phase_panel_is_calibrated():

@@ -79,7 +79,7 @@ def bench_job(
         config = config.replace(data=config.data.replace(train_size=ADAPTATION_IMAGES))
     dataset = load(config)
     require_buildable(config, dataset)
-    stages = measurable_stages(config, dataset)
+    stages = measurable_stages(config, dataset, len(dataset.train.labels) if kind == "adapt" else 0)
     job = _nested(_job(kind, config, edits, dataset, True, files), run_id, files)
     where = "the virtual rig" if connection.is_virtual else "a bench"
     stops = [f"{stage.name} runs on {where}, with {stops_of(stage)}." for stage in stages]

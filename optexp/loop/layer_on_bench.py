@@ -74,10 +74,10 @@ class LayerOnBench:
         for showing, images in zip(showings, lacking, strict=True):
             if not len(images):
                 continue
-            if self._layout.optics.is_tiled or not reading:  # untiled filters share the set-up of the brightest
-                reading = self._set_up(
-                    showing if self._layout.optics.is_tiled else showings[0], inputs[:PROBES], expected
-                )
+            if self._layout.optics.is_tiled:
+                reading = self._set_up(showing, inputs[:PROBES], expected)
+            else:  # its filters share a window, and the exposure that suits the brightest
+                reading = reading or self._set_up(showings[0], inputs[:PROBES], expected)
             self._show_filter(showing)
             drift = self._dark_drift(reading, inputs, _part(measured, showing)[0])
             for image, frames in zip(images, self._frames(showing, inputs, images), strict=True):
@@ -116,9 +116,9 @@ class LayerOnBench:
 
     def _show_filter(self, showing: Showing) -> None:
         frame = self._filter_frames.frame(showing.number)
-        self._bench.show_filter(
-            frame.dtype.type(self._patterns.table.code[-1]) - frame if self._phase_is_reversed else frame
-        )
+        if self._phase_is_reversed:
+            frame = frame.dtype.type(self._patterns.table.code[-1]) - frame
+        self._bench.show_filter(frame)
 
     def _set_up(self, showing: Showing, probes: np.ndarray, expected: np.ndarray) -> Reading:
         """Show the filter, expose the camera for its windows, find them, and match their brightness to the model's."""
@@ -131,17 +131,15 @@ class LayerOnBench:
         def peak_dn(frames: list[np.ndarray], windows: list[Places]) -> float:
             return float(np.quantile([self._read(frame, Reading(windows, 1)) for frame in frames], 1 - SATURATED_SHARE))
 
-        frames = self._bench.expose(
-            look, lambda seen: peak_dn(seen, [drawn_window(self._layout, each) for each in filters])
-        )
+        drawn = [drawn_window(self._layout, number) for number in filters]
+        frames = self._bench.expose(look, lambda seen: peak_dn(seen, drawn))
         windows = [
             found_window(self._layout, number, self._camera, frames, wanted)
             for number, wanted in zip(filters, np.moveaxis(expected, 3, 0), strict=True)
         ]
         frames = self._bench.expose(look, lambda seen: peak_dn(seen, windows))
-        return Reading(
-            windows, float(expected.sum() / sum(self._read(frame, Reading(windows, 1)).sum() for frame in frames))
-        )
+        total_dn = sum(self._read(frame, Reading(windows, 1)).sum() for frame in frames)
+        return Reading(windows, float(expected.sum() / total_dn))
 
     def _frames(self, showing: Showing, inputs: np.ndarray, images: np.ndarray) -> Iterator[list[np.ndarray]]:
         """The camera's frames for each of these images: one for each input frame."""

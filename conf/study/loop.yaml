@@ -11,27 +11,27 @@ rows:
     evaluate: optical/noise=none
   - label: "no faults: measured"
     measure: rig=virtual optical/noise=none
-  - label: "faults 11: measured"
-    measure: rig=virtual rig.faults_seed=11 devices=1
-  - label: "faults 11: calibrated"
-    calibrate: rig=virtual rig.faults_seed=11
+  - label: "faults 21: measured"
+    measure: rig=virtual rig.faults_seed=21 devices=1
+  - label: "faults 21: calibrated"
+    calibrate: rig=virtual rig.faults_seed=21
     measure: devices=1
-  - label: "faults 11: calibrated and adapted"
-    calibrate: rig=virtual rig.faults_seed=11
+  - label: "faults 21: calibrated and adapted"
+    calibrate: rig=virtual rig.faults_seed=21
     adapt: data.train_size=1000 devices=1
-  - label: "faults 12: measured"
-    measure: rig=virtual rig.faults_seed=12 devices=1
-  - label: "faults 12: calibrated"
-    calibrate: rig=virtual rig.faults_seed=12
+  - label: "faults 22: measured"
+    measure: rig=virtual rig.faults_seed=22 devices=1
+  - label: "faults 22: calibrated"
+    calibrate: rig=virtual rig.faults_seed=22
     measure: devices=1
-  - label: "faults 12: calibrated and adapted"
-    calibrate: rig=virtual rig.faults_seed=12
+  - label: "faults 22: calibrated and adapted"
+    calibrate: rig=virtual rig.faults_seed=22
     adapt: data.train_size=1000 devices=1
-  - label: "faults 13: measured"
-    measure: rig=virtual rig.faults_seed=13 devices=1
-  - label: "faults 13: calibrated"
-    calibrate: rig=virtual rig.faults_seed=13
+  - label: "faults 23: measured"
+    measure: rig=virtual rig.faults_seed=23 devices=1
+  - label: "faults 23: calibrated"
+    calibrate: rig=virtual rig.faults_seed=23
     measure: devices=1
-  - label: "faults 13: calibrated and adapted"
-    calibrate: rig=virtual rig.faults_seed=13
+  - label: "faults 23: calibrated and adapted"
+    calibrate: rig=virtual rig.faults_seed=23
     adapt: data.train_size=1000 devices=1

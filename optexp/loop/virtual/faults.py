@@ -27,8 +27,8 @@ class Wavefront:
             weights[:lower_modes] -= np.linalg.lstsq(modes[:, :lower_modes], modes @ weights)[0]
             return weights * rms_rad / np.std(modes @ weights)
 
-        defocus = beyond(3, np.eye(4 + WAVES)[3] * random.choice([-1, 1]), random.uniform(0.3, 0.6))
-        return cls(tuple(defocus + beyond(4, random.normal(size=4 + WAVES), random.uniform(0.5, 0.9))), waves)
+        defocus = beyond(3, np.eye(4 + WAVES)[3] * random.choice([-1, 1]), random.uniform(0.5, 0.8))
+        return cls(tuple(defocus + beyond(4, random.normal(size=4 + WAVES), random.uniform(0.7, 1.0))), waves)
 
     def on(self, grid: hcipy.Grid) -> np.ndarray:
         """In rad, as (row, column)."""
@@ -80,11 +80,11 @@ class Faults:
             filter_turn_rad=either_way(0.003, 0.008),
             axis_px=(either_way(1, 5), either_way(1, 5)),
             aberration=Wavefront.drawn(random),
-            stroke_factor=(1 + either_way(0.05, 0.15)) * random.choice([-1, 1]),
+            stroke_factor=(1 + either_way(0.1, 0.2)) * random.choice([-1, 1]),
             response_gamma=math.exp(either_way(0.15, 0.3)),
             response_ripple_rad=either_way(0.05, 0.15),
             pixel_error_rad=0.03,
-            crosstalk_px=random.uniform(0.3, 0.4),
+            crosstalk_px=random.uniform(0.38, 0.46),
             zero_order=random.uniform(0.04, 0.07),
             beam_waist=random.uniform(1.0, 1.5),
             beam_centre=(either_way(0.05, 0.2), either_way(0.05, 0.2)),

@@ -35,6 +35,8 @@ def demands_of(window: FilterWindow) -> Demands:
         return Demands(aperture_mm)
     filter_pixel_um = pitch_um * window.slm.macro_pixel
     input_pitch_um = tuple(wavelength_nm * f1_mm / (period * filter_pixel_um) for period in layout.period_px[::-1])
+    if rig:  # its true P may differ from the one that its figures give, but its panel's pitch does not
+        input_pitch_um = (rig.input.sample_um, rig.input.sample_um)
     sides = zip(layout.input_samples[::-1], input_pitch_um, strict=True)
     field_stop_mm = tuple(samples * sample_um / 1e3 for samples, sample_um in sides)
     linewidth_nm = wavelength_nm / (PERIODS_PER_LINEWIDTH * max(layout.period_px))

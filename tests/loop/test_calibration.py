@@ -24,6 +24,9 @@ from optexp.numerics.draws import Draws
 from optexp.optics.calibrated import turned
 from optexp.optics.camera import measure_intensity
 from optexp.optics.surfaces import surface
+from optexp.rig.demands import demands_of
+from optexp.rig.export_options import ExportOptions
+from optexp.rig.filter_window import FilterWindow
 from optexp.runs.files import RunFiles
 from optexp.runs.loaded import LoadedRun
 from optexp.support.errors import BadInput
@@ -63,6 +66,8 @@ def test_the_twin_is_an_ordinary_rig_file(found, tmp_path):
     assert config.layer1.slm.crosstalk_px == pytest.approx(FAULTS.crosstalk_px, rel=0.05)
     assert (config.layer1.slm.bits, config.layer2.slm.bits, config.layer1.noise.photons) == (8, 4, 10700)
     assert composer.compose(edits[:2]).layer1.noise.photons == pytest.approx(FAULTS.full_well_e, rel=0.1)
+    stage = config.stages((8, 8, 1))[0]
+    assert demands_of(FilterWindow(stage, ExportOptions())).input_pitch_um == (13.68, 13.68)
     with pytest.raises(BadInput, match="brings its own, measured panel"):
         composer.compose(composer.expand(["rig=calibrated", "optical/slm=lcos_8bit"])[0])
     again = connection_of(devices, None)

@@ -193,19 +193,20 @@ def fit_holograms(model: keras.Model, images: Tensor, on_progress: OnProgress | 
         raise BadInput(f"{nested[0]} lies inside another layer: fit_holograms reaches only the model's own layers")
     if not waiting:
         return model
-    inputs = keras.tree.flatten(
-        keras.Model(model.inputs, [layer.input for layer in waiting])(keras.tree.flatten(images))
-    )
+    twin = keras.models.clone_model(model)  # a layer that other models use too has no one input
+    twin.set_weights(model.get_weights())
+    taps = keras.Model(twin.inputs, [twin.get_layer(layer.name).input for layer in waiting])
+    inputs = keras.tree.flatten(taps(keras.tree.flatten(images)))
 
     def clone(layer: keras.Layer) -> keras.Layer:
         return (HologramConv2D if layer in waiting else type(layer)).from_config(layer.get_config())
 
     fitted = keras.models.clone_model(model, clone_function=clone)
     for layer in model.layers:
-        twin = fitted.get_layer(layer.name)
+        copy = fitted.get_layer(layer.name)
         if layer in waiting:
-            copy_weights(layer, twin)
-            twin.fit(inputs[waiting.index(layer)], on_progress)
+            copy_weights(layer, copy)
+            copy.fit(inputs[waiting.index(layer)], on_progress)
         else:
-            twin.set_weights(layer.get_weights())
+            copy.set_weights(layer.get_weights())
     return fitted

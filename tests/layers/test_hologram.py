@@ -140,6 +140,11 @@ def test_a_fitted_model_is_saved_whole_and_freezes(pair, tmp_path):
         assert_close(run(load_model(tmp_path / f"{name}.keras"), images()), expected, 1e-4)
 
 
+def test_a_layer_that_another_model_uses_too_is_fitted(pair):
+    sharing = keras.Sequential([keras.Input(images().shape[1:]), keras.layers.Identity(), pair[0].layers[0]])
+    assert_close(run(fit_holograms(sharing, images()), images()), run(pair[1], images()), 1e-3)
+
+
 def test_signed_inputs_are_refused():
     with pytest.raises(ValueError, match="signed"):
         twin_and_fitted(images() - 0.1, noise=Noise())

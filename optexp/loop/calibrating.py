@@ -1,12 +1,12 @@
 """`optexp calibrate`: from test patterns on the bench to its twin."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy import interpolate, ndimage
 
+from optexp.layers.hologram import OnProgress
 from optexp.loop import spots, twin_fit
 from optexp.loop.bench import Bench
 from optexp.loop.camera_map import CameraMap
@@ -23,8 +23,6 @@ INPUT_REACH, CAMERA_REACH = 0.3, 0.15  # of P. Together they stay within one per
 FITTED_FRAMES, HELD_OUT_FRAMES = 4, 2
 LIT_SHARE = 0.15  # of a random input: more would put most of its light on the filter's middle pixel
 START_CROSSTALK_PX = 0.3
-
-OnProgress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
@@ -52,13 +50,13 @@ def calibration_patterns(rig: Rig, slm: SLM) -> Patterns:
     if not slm.modulation.is_phase_only:
         raise BadInput(f"calibrate fits a phase panel, not mode={slm.mode}: pick one, as in optical/slm=lcos_8bit")
     assert slm.resolution_px and slm.pitch_um
-    grid = round(1e3 * rig.period_mm / slm.pitch_um)
+    grid = round(rig.period_px(slm.pitch_um))
     if grid > min(slm.resolution_px):
         raise BadInput(
             f"one period of the spectrum takes {grid} pixels, more than the filter panel has: lower rig.f1_mm"
         )
     input_room = (min(rig.input.resolution_px) // rig.input.sample_px - 1) // 2
-    reach = int(min(INPUT_REACH * grid, input_room, 0.8 * _camera_room(rig)))
+    reach = int(min(INPUT_REACH * grid, input_room, 0.8 * rig.camera_reach))
     left, top = (side // 2 - grid // 2 for side in slm.resolution_px)
     return Patterns(rig, slm, (2 * reach + 1, 2 * reach + 1), Box(left, top, grid, grid))
 
@@ -75,7 +73,7 @@ def calibrate(bench: Bench, patterns: Patterns, on_progress: OnProgress) -> Find
     start = _start(patterns, camera, deflection, spots.find_axis_px(bench, patterns, camera, deflection))
     report(3, 4)
     speckles = [_speckle(bench, patterns, number) for number in range(FITTED_FRAMES + HELD_OUT_FRAMES)]
-    camera_reach = int(min(CAMERA_REACH * patterns.period_px, 0.8 * _camera_room(patterns.rig)))
+    camera_reach = int(min(CAMERA_REACH * patterns.period_px, 0.8 * patterns.rig.camera_reach))
     fitter, steps = TwinFitter(Twin(patterns, camera_reach, start)), iter(range(1, twin_fit.MOST_STEPS + 1))
     unknowns = fitter.fit(
         speckles[:FITTED_FRAMES], lambda: on_progress("fitting the twin", next(steps), twin_fit.MOST_STEPS)
@@ -94,10 +92,6 @@ def calibrate(bench: Bench, patterns: Patterns, on_progress: OnProgress) -> Find
         measured=measured,
         frames_grabbed=bench.frames_grabbed,
     )
-
-
-def _camera_room(rig: Rig) -> float:
-    return min(rig.camera.resolution_px) / rig.camera_sample_px / 2
 
 
 def _transfer_curve(bench: Bench, patterns: Patterns) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from optexp.loop.stops import Box, Stops, field_stop
-from optexp.optics.geometry import Size
+from optexp.optics.geometry import Size, places_from_axis
 from optexp.optics.lut import TURN_RAD
 from optexp.optics.settings import SLM, Rig
 from optexp.rig.codes import CodeTable, code_tables
@@ -29,8 +29,7 @@ class Patterns:
     @property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
         """Those rows and columns, from the axis."""
-        rows, columns = (np.arange(side) - side // 2 for side in self.samples)
-        return rows, columns
+        return places_from_axis(self.samples)
 
     @property
     def stops(self) -> Stops:
@@ -40,7 +39,7 @@ class Patterns:
     def period_px(self) -> float:
         """P in panel pixels, as the rig's figures give it."""
         assert self.slm.pitch_um
-        return 1e3 * self.rig.period_mm / self.slm.pitch_um
+        return self.rig.period_px(self.slm.pitch_um)
 
     def as_shown(self, shares: np.ndarray) -> np.ndarray:
         """The nearest shares of full scale that the input panel has."""

@@ -83,8 +83,7 @@ def _spot_sigma(patterns: Patterns) -> float:
 
 
 def _test_shift(patterns: Patterns) -> float:
-    camera_reach = min(patterns.rig.camera.resolution_px) / patterns.rig.camera_sample_px / 2
-    return min(patterns.period_px / 5, camera_reach / 2)
+    return min(patterns.period_px / 5, patterns.rig.camera_reach / 2)
 
 
 def _deflected(bench: Bench, filter_frame: np.ndarray, camera: CameraMap) -> np.ndarray:

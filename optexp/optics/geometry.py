@@ -84,6 +84,12 @@ def _samples(size: int, kernel: int, stride: int, padding: str) -> range:
     return range(first, first + span + 1, stride)
 
 
+def places_from_axis(size: Size) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of a patch, counted from the optical axis, which goes through its middle."""
+    rows, columns = (np.arange(side) - side // 2 for side in size)
+    return rows, columns
+
+
 def size_text(size: tuple[int, ...]) -> str:
     """As in 28×28."""
     return "×".join(map(str, size))

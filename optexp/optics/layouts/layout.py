@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optexp.optics.geometry import Geometry, Size, size_text
+from optexp.optics.geometry import Geometry, Size, places_from_axis, size_text
 from optexp.optics.settings import Calibration, Convolution, Optics, Rig
 from optexp.support.errors import BadInput
 
@@ -36,7 +36,7 @@ class Layout(ABC):
             )
         if self.optics.grid:
             raise BadInput("the rig sets the grid: drop grid, and change slm.macro_pixel or rig.f1_mm")
-        return 1e3 * self.rig.period_mm / (slm.pitch_um * slm.macro_pixel)
+        return self.rig.period_px(slm.pitch_um * slm.macro_pixel)
 
     @property
     @abstractmethod
@@ -82,8 +82,7 @@ class Layout(ABC):
     @property
     def stop_places(self) -> tuple[np.ndarray, np.ndarray]:
         """Those rows and columns, counted from the optical axis, which goes through their middle."""
-        rows, columns = (np.arange(side) - side // 2 for side in self.input_samples)
-        return rows, columns
+        return places_from_axis(self.input_samples)
 
     @abstractmethod
     def window(self, filter_number: int) -> tuple[np.ndarray, np.ndarray]:

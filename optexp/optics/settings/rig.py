@@ -93,6 +93,15 @@ class Rig(Settings):
         """The share of a sample's side that the camera reads."""
         return self.camera.read_px / self.camera_sample_px
 
+    def period_px(self, pixel_um: float) -> float:
+        """P: how many filter pixels of this side one period of the spectrum covers."""
+        return 1e3 * self.period_mm / pixel_um
+
+    @property
+    def camera_reach(self) -> float:
+        """From the camera's middle to its nearest edge, in samples."""
+        return min(self.camera.resolution_px) / self.camera_sample_px / 2
+
     @property
     def period_mm(self) -> float:
         """The width of one period of the input's spectrum, at the filter panel."""

@@ -1,5 +1,6 @@
 """Complex numbers as pairs of real tensors, and steps that keep gradients finite."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -7,8 +8,11 @@ from typing import Any
 import keras
 import numpy as np
 from keras import ops
+from keras.tree import flatten
 
 Tensor = Any  # whatever Keras's back end uses
+Tensors = list[Tensor]
+LEAST_FUSED_SIZE = 2**16
 BATCH_LAST, BATCH_FIRST = (1, 2, 3, 0), (3, 0, 1, 2)  # between Keras's order and (row, column, channel, batch)
 
 
@@ -80,8 +84,40 @@ def compiled(function: Callable[..., Any], fuse: bool = False) -> Callable[..., 
 
 
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Have TensorFlow compile a long chain of arithmetic into one pass over memory."""
-    return compiled(function, fuse=True)
+    """Have TensorFlow compile a long chain of arithmetic into one pass over memory, where that repays the compiling."""
+    in_one_pass, step_by_step = compiled(function, fuse=True), compiled(function)
+
+    def call(*arguments: Any) -> Any:
+        is_small = all(
+            None not in part.shape and math.prod(part.shape) < LEAST_FUSED_SIZE for part in flatten(arguments)
+        )
+        return (step_by_step if is_small else in_one_pass)(*arguments)
+
+    return call
+
+
+def fused_with_gradient(function: Callable[[Tensors, Tensors], Tensors]) -> Callable[[Tensors, Tensors], Tensors]:
+    """As `fused`, for a function of what has a gradient and what has none. The way back works its steps out again."""
+    if keras.backend.backend() != "tensorflow":
+        return function
+    import tensorflow as tf
+
+    def gradients(varied: Tensors, fixed: Tensors, upstream: Tensors) -> Tensors:
+        with tf.GradientTape() as tape:
+            tape.watch(varied)
+            outputs = function(varied, fixed)
+        return tape.gradient(outputs, varied, upstream)
+
+    forward, backward = fused(function), fused(gradients)
+
+    def call(varied: Tensors, fixed: Tensors) -> Tensors:
+        @tf.custom_gradient
+        def with_gradient(*parts: Tensor) -> tuple[Tensors, Callable[..., Tensors]]:
+            return forward(list(parts), fixed), lambda *upstream: backward(list(parts), fixed, list(upstream))
+
+        return with_gradient(*varied)
+
+    return call
 
 
 def with_known_shapes(

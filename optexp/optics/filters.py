@@ -63,12 +63,18 @@ class Filter:
 
     @cached_property
     def gain(self) -> Tensor:
-        panel = self.optics.slm
         if self.optics.gain != "auto":
             return self.optics.gain
-        if self.drive.amplitude is None and not panel.zero_order:  # then |T| is the same everywhere
-            return self.wanted_rms / panel.fill_factor
-        return self.wanted_rms * reciprocal(root(propagation.grid_mean(self.shown.power(), self.geometry)))
+        return self.wanted_rms * reciprocal(root(self._mean_power))
+
+    @property
+    def _mean_power(self) -> Tensor:
+        """Of |T|². Where only the phase varies, that is the two beams' powers and their interference."""
+        fill, zero_order = self.optics.slm.fill_factor, self.optics.slm.zero_order
+        if self.drive.amplitude is not None:
+            return propagation.grid_mean(self.shown.power(), self.geometry)
+        mean_cosine = propagation.grid_mean(ops.cos(self.drive.phase_rad), self.geometry) if zero_order else 0.0
+        return constant(fill**2 + zero_order**2) + 2 * fill * zero_order * mean_cosine
 
     def response(self, dc_loss: Tensor | None, device: Draws, step: Draws) -> Complex:
         """gain·T, with the bench's errors and the attenuator on the zero frequency."""

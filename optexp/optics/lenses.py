@@ -1,9 +1,12 @@
 """The two Fourier transforms, as matrix products on small grids and as FFTs on large ones.
 
-A spectrum is (half of the rows, column, 2·channel, batch): real parts, then imaginary parts.
+A spectrum is (half of the rows, column, 2·channel, batch): real parts, then imaginary parts. A filter's block is
+(half of the rows, column, 2·filter, 2·channel).
 """
 
 import math
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from keras import ops
@@ -13,6 +16,7 @@ from optexp.optics.geometry import Axis, Geometry
 from optexp.optics.pixels import slope_response
 
 LARGEST_MATRIX_GRID_PX = 300  # beyond this side the FFT wins
+FOLDING_IMAGES_PER_COLUMN = 4  # from here on, a batch repays the making of `_folded_columns`' matrices
 
 
 def phasors(first: np.ndarray, second: np.ndarray, period: int) -> np.ndarray:
@@ -25,48 +29,73 @@ def row_weights(rows: Axis) -> np.ndarray:
     return np.where(2 * np.arange(rows.half) % rows.grid == 0, 1, 2) / rows.grid
 
 
-def to_fourier_plane(images: Tensor, geometry: Geometry) -> Tensor:
-    """The zero-padded DFT of real (row, column, channel, batch) images."""
+def filtered(images: Tensor, blocks: Sequence[Tensor], geometry: Geometry, camera_share: float) -> list[list[Tensor]]:
+    """For each Hermitian filter, the field at the detector pixels that are read: (row, column, filter, batch).
+
+    Where a camera averages over a share of each sample, the field's slopes there follow: down, across, and both.
+    """
+    _, width, channels, batch = images.shape
+    filters, takes_ffts = blocks[0].shape[2] // 2, max(geometry.grid) > LARGEST_MATRIX_GRID_PX
+    if channels == 1 and (batch or 0) >= FOLDING_IMAGES_PER_COLUMN * width and not takes_ffts:
+        by_row = _forward_rows(images, geometry)
+        ways_back = [partial(_folded_columns, by_row, block, geometry) for block in blocks]
+    else:
+        spectrum = _forward_fft(images, geometry) if takes_ffts else _forward_matrices(images, geometry)
+        products = [ops.matmul(block, spectrum) for block in blocks]
+        if takes_ffts and not camera_share:
+            return [[_inverse_fft(product, geometry)] for product in products]
+        ways_back = [partial(_inverse_columns, product, geometry, geometry.columns.samples) for product in products]
+    row_gains, column_gains = (_window_gains(axis, camera_share) for axis in geometry)
+    return [
+        [_inverse_rows(part, geometry, filters, gains) for part in map(way_back, column_gains) for gains in row_gains]
+        for way_back in ways_back
+    ]
+
+
+def _window_gains(axis: Axis, camera_share: float) -> list[np.ndarray]:
+    """On each frequency: for the field's mean over the camera's window, and then for its slope."""
+    slopes = [slope_response(np.fft.fftfreq(axis.grid), camera_share)] if camera_share else []
+    return [np.ones(axis.grid), *slopes]
+
+
+def _forward_rows(images: Tensor, geometry: Geometry) -> Tensor:
+    """From real (row, column, channel, batch) images to (row frequency, part·column, channel·batch)."""
     rows, columns = geometry
-    channels = images.shape[2]
-    if max(geometry.grid) > LARGEST_MATRIX_GRID_PX:
-        return _forward_fft(images, geometry)
-    row_dft = phasors(np.arange(rows.half), -np.arange(rows.size), rows.grid)  # (row frequency, row)
-    column_dft = phasors(np.arange(columns.grid), -np.arange(columns.size), columns.grid)  # (frequency, column)
-    row_matrix = np.stack([row_dft.real, row_dft.imag], 1).reshape(-1, rows.size)  # (row frequency·part, row)
-    column_matrix = _real_form(column_dft).transpose(1, 0, 2, 3).reshape(2 * columns.grid, -1)
-    by_row = matmul_along(0, constant(row_matrix), images)
-    by_row = ops.reshape(by_row, (rows.half, 2 * columns.size, -1))  # (row frequency, part·column, channel·batch)
-    spectrum = ops.matmul(constant(column_matrix), by_row)  # (row frequency, column frequency·part, channel·batch)
-    return ops.reshape(spectrum, (rows.half, columns.grid, 2 * channels, -1))
+    dft = phasors(np.arange(rows.half), -np.arange(rows.size), rows.grid)  # (frequency, row)
+    matrix = np.stack([dft.real, dft.imag], 1).reshape(-1, rows.size)  # (frequency·part, row)
+    return ops.reshape(matmul_along(0, constant(matrix), images), (rows.half, 2 * columns.size, -1))
 
 
-def to_detector(spectrum: Tensor, geometry: Geometry) -> Tensor:
-    """The inverse DFT of a Hermitian spectrum, at the detector pixels that are read: (row, column, filter, batch)."""
-    if max(geometry.grid) > LARGEST_MATRIX_GRID_PX:
-        return _inverse_fft(spectrum, geometry)
-    return _inverse_rows(_inverse_columns(spectrum, geometry), geometry, spectrum.shape[2] // 2)
-
-
-def to_camera_windows(spectrum: Tensor, geometry: Geometry, camera_share: float) -> list[Tensor]:
-    """As `to_detector`, followed by the field's slopes within each window: down, across, and both."""
-    down, across = (slope_response(np.fft.fftfreq(axis.grid), camera_share) for axis in geometry)
-    by_column = [_inverse_columns(spectrum, geometry, gains) for gains in (1.0, across)]
-    row_gains = (1.0, down[: geometry.rows.half])
-    return [_inverse_rows(part, geometry, spectrum.shape[2] // 2, gains) for part in by_column for gains in row_gains]
-
-
-def _inverse_columns(spectrum: Tensor, geometry: Geometry, gains: np.ndarray | float = 1.0) -> Tensor:
-    """To (row frequency, part·column, filter·batch)."""
+def _forward_matrices(images: Tensor, geometry: Geometry) -> Tensor:
     rows, columns = geometry
-    dft = phasors(np.array(columns.samples), np.arange(columns.grid), columns.grid) * gains / columns.grid
-    matrix = _real_form(dft).transpose(0, 1, 3, 2).reshape(-1, 2 * columns.grid)  # (part·column, frequency·part)
+    dft = phasors(np.arange(columns.grid), -np.arange(columns.size), columns.grid)  # (frequency, column)
+    matrix = _real_form(dft).transpose(1, 0, 2, 3).reshape(2 * columns.grid, -1)  # (frequency·part, part·column)
+    spectrum = ops.matmul(constant(matrix), _forward_rows(images, geometry))
+    return ops.reshape(spectrum, (rows.half, columns.grid, 2 * images.shape[2], -1))
+
+
+def _inverse_columns(spectrum: Tensor, geometry: Geometry, places: range, gains: np.ndarray) -> Tensor:
+    """To (row frequency, part·place, filter·batch)."""
+    rows, columns = geometry
+    dft = phasors(np.array(places), np.arange(columns.grid), columns.grid) * gains / columns.grid
+    matrix = _real_form(dft).transpose(0, 1, 3, 2).reshape(-1, 2 * columns.grid)  # (part·place, frequency·part)
     return ops.matmul(constant(matrix), ops.reshape(spectrum, (rows.half, 2 * columns.grid, -1)))
 
 
-def _inverse_rows(by_column: Tensor, geometry: Geometry, filters: int, gains: np.ndarray | float = 1.0) -> Tensor:
+def _folded_columns(by_row: Tensor, block: Tensor, geometry: Geometry, gains: np.ndarray) -> Tensor:
+    """One channel's way along the columns, through both lenses and the filter, as one product a row frequency."""
+    rows, columns = geometry
+    taps = _inverse_columns(block, geometry, range(columns.grid), gains)
+    taps = ops.reshape(taps, (2 * rows.half * columns.grid, -1))  # (row frequency·part·lag, filter·input part)
+    lags = np.subtract.outer(columns.samples, np.arange(columns.size)) % columns.grid  # (place, column)
+    wanted = np.add.outer(np.arange(2 * rows.half) * columns.grid, lags).astype(np.int32)
+    matrices = ops.swapaxes(ops.take(taps, wanted, axis=0), 2, 3)  # (row frequency·part, place, filter·part, column)
+    return ops.matmul(ops.reshape(matrices, (rows.half, -1, 2 * columns.size)), by_row)
+
+
+def _inverse_rows(by_column: Tensor, geometry: Geometry, filters: int, gains: np.ndarray) -> Tensor:
     rows = geometry.rows
-    dft = phasors(np.array(rows.samples), np.arange(rows.half), rows.grid) * gains * row_weights(rows)
+    dft = phasors(np.array(rows.samples), np.arange(rows.half), rows.grid) * gains[: rows.half] * row_weights(rows)
     matrix = np.stack([dft.real, -dft.imag], 2).reshape(-1, 2 * rows.half)  # (row, frequency·part), for the real part
     field = ops.matmul(constant(matrix), ops.reshape(by_column, (2 * rows.half, -1)))
     return ops.reshape(field, (*geometry.output, filters, -1))

@@ -79,27 +79,17 @@ def coherent_light(images: Tensor, blocks: Sequence[Tensor], geometry: Geometry,
 
     `window` is the share of a sample's side over which a camera averages the intensity.
     """
-    return _light(lenses.to_fourier_plane(images, geometry), blocks, geometry, window)
+    parts = lenses.filtered(images, blocks, geometry, window)  # for Re u and, without symmetry, for Im u
+    slope_powers = [ops.square(slope) for part in parts for slope in part[1:]]
+    return Light(Complex(*(part[0] for part in parts)), reduce(add, slope_powers) if window else None)
 
 
 def channel_lights(images: Tensor, blocks: Sequence[Tensor], geometry: Geometry, window: float) -> Iterator[Light]:
     """Each channel's own field, one after another, so that each stays small enough for the cache."""
-    channels = images.shape[2]
-    spectrum = lenses.to_fourier_plane(images, geometry)
-    plane = tuple(spectrum.shape[:2])
-    spectra = ops.unstack(ops.reshape(spectrum, (*plane, 2, channels, -1)), axis=3)
+    channels, plane = images.shape[2], tuple(blocks[0].shape[:2])
     by_channel = [ops.unstack(ops.moveaxis(ops.reshape(block, (*plane, -1, 2, channels)), 4, 0)) for block in blocks]
-    for channel_spectrum, *channel_blocks in zip(spectra, *by_channel, strict=True):
-        yield _light(channel_spectrum, channel_blocks, geometry, window)
-
-
-def _light(spectrum: Tensor, blocks: Sequence[Tensor], geometry: Geometry, window: float) -> Light:
-    filtered = [ops.matmul(block, spectrum) for block in blocks]  # for Re u and, without symmetry, for Im u
-    if not window:
-        return Light(Complex(*(lenses.to_detector(part, geometry) for part in filtered)))
-    parts = [lenses.to_camera_windows(part, geometry, window) for part in filtered]
-    varying_power = reduce(add, (ops.square(slope) for part in parts for slope in part[1:]))
-    return Light(Complex(*(part[0] for part in parts)), varying_power)
+    for channel, *channel_blocks in zip(ops.split(images, channels, axis=2), *by_channel, strict=True):
+        yield coherent_light(channel, channel_blocks, geometry, window)
 
 
 def grid_mean(values: Tensor, geometry: Geometry) -> Tensor:

@@ -11,8 +11,12 @@ from slow_model import assert_close, built, random, run
 
 from optexp import SLM, Noise
 from optexp.benchmark.listing1 import Listing1Conv2D
+from optexp.numerics.arrays import Complex
+from optexp.numerics.draws import Draws
 from optexp.optics import lenses, propagation
 from optexp.optics.geometry import Geometry
+from optexp.optics.light import Light
+from optexp.optics.speckle import speckled
 
 MODES = ["complex", "phase", "real", "amplitude", "binary_phase", "binary_amplitude"]
 TABLE = {"source": "t", "grey": [0, 20, 63], "phase": [0.1, 1.5, 5.6], "amplitude": [1, 0.8, 0.9]}
@@ -39,8 +43,9 @@ def engine(images, kernel, strides, padding, hermitian):
     return ops.transpose(field.re, (3, 0, 1, 2))
 
 
-@pytest.fixture(params=["matrices", "fft"])
+@pytest.fixture(params=["matrices", "folded", "fft"])
 def either_transform(request, monkeypatch):
+    monkeypatch.setattr(lenses, "FOLDING_IMAGES_PER_COLUMN", 0 if request.param == "folded" else 10**6)
     monkeypatch.setattr(lenses, "LARGEST_MATRIX_GRID_PX", 0 if request.param == "fft" else 10**6)
 
 
@@ -135,3 +140,36 @@ def test_an_ideal_layers_gain_needs_no_whole_filter():
     kernel = random(3, 2, 20, 30)
     correlator = built(random(1, 9, 8, 20), kernel, slm=SLM(fill_factor=0.9)).correlator()
     assert correlator.gain() == pytest.approx(np.abs(slow_model.wanted(kernel, (11, 9))).max() / 0.9, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "options", [{"pixels": "square"}, {"pixels": "square", "strides": 2, "padding": "same"}], ids=str
+)
+def test_an_image_gives_the_same_in_a_batch_large_enough_to_fold(options):
+    images = random(6 * lenses.FOLDING_IMAGES_PER_COLUMN, 7, 6, 1)
+    layer = built(
+        images, random(3, 2, 1, 3, seed=1), slm=SLM(mode="phase", phase_range_rad=5), activation="sru", **options
+    )
+    assert_close(run(layer, images)[:2], run(layer, images[:2]))
+
+
+@pytest.mark.parametrize("images", [3, 1024], ids=["step by step", "in one pass"])
+def test_speckles_gradient_is_that_of_its_values(images):
+    draws = Draws("test", ops.convert_to_tensor(1))
+
+    def intensity(re, im, varying):
+        light = Light(Complex(re, im), ops.square(varying))
+        return speckled(light, Noise(speckle=0.4), draws).intensity()
+
+    parts = [random(4, 4, 4, images, seed=seed) for seed in range(3)]
+    value, *gradients = value_and_gradients(intensity, *parts)
+    for varied, gradient in enumerate(gradients):
+        step = 0.01 * parts[varied]
+        more, less = (
+            ops.convert_to_numpy(
+                intensity(*(ops.convert_to_tensor(part + sign * step * (n == varied)) for n, part in enumerate(parts)))
+            )
+            for sign in (1, -1)
+        )
+        weights = random(*value.shape, seed=9)
+        assert_close((gradient * step).sum(axis=(0, 1)), ((more - less) / 2 * weights).sum(axis=(0, 1)), 1e-3)

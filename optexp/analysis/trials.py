@@ -18,14 +18,15 @@ from optexp.runs.loaded import LoadedRun
 FIRST_DEVICE = 2000  # past any that `evaluate` uses, so that it can check the budget on fresh ones
 IMAGES_STEP, ENOUGH_IMAGES = 128, 512  # for each device
 IMAGES_SCALE = 8  # gives a trial on 20 devices an error of about a fifth of the allowed drop
-ERRORS_TO_PASS, ERRORS_TO_FAIL = 3, 1  # how clear a trial must be to stop early
+ERRORS_TO_PASS, ERRORS_TO_FAIL = 2, 0.5  # how clear a trial must be to stop early
+LEAST_DEVICES_TO_FAIL = 3  # passing may take more, so as to meet a rare bad one
 
 
 class Effort(NamedTuple):
     """How much a budget may spend."""
 
     devices: int  # the most that a level is tried on
-    least_devices: int = 5
+    least_devices: int = 5  # that a level must pass on
     least_images: int = IMAGES_STEP  # for each device
     untried_rungs: int = 0  # that may be left between a limit and the first level that costs too much
     tries_less_noise: bool = True
@@ -94,7 +95,7 @@ class Trials:
         losses = []
         for own, changed in zip(self._own_results, chain([first], results), strict=True):
             losses.append(own.astype(int) - changed)
-            if len(losses) >= self.effort.least_devices and self._is_clear(self._sample.estimate(np.array(losses))):
+            if len(losses) >= LEAST_DEVICES_TO_FAIL and self._is_clear(self._sample.estimate(np.array(losses))):
                 break
         return self._sample.estimate(np.array(losses))
 
@@ -113,7 +114,8 @@ class Trials:
 
     def _is_clear(self, drop: Estimate) -> bool:
         excess = drop.value - self.allowed_drop
-        return excess < -ERRORS_TO_PASS * drop.error or excess > ERRORS_TO_FAIL * drop.error
+        passes = drop.devices >= self.effort.least_devices and excess < -ERRORS_TO_PASS * drop.error
+        return passes or excess > ERRORS_TO_FAIL * drop.error
 
     def _results(self, classifier: Classifier) -> Iterator[np.ndarray]:
         """Whether each image of a device's share is right; one device at a time, so that the caller may stop."""

@@ -12,11 +12,11 @@ from optexp.data.dataset import Dataset, Preprocessing, Split
 from optexp.experiment.network import build_network
 from optexp.experiment.schema import Config
 from optexp.experiment.tap import MAX_SAMPLE_BATCH, sample_batches, tap
-from optexp.layers.exposure import MEMORY_BATCHES
 from optexp.layers.hologram import HologramConv2D, OnProgress, fit_holograms
 from optexp.layers.walking import copy_weights, optical_layers
 from optexp.numerics.arrays import Tensor
 
+EXPOSURE_BATCHES = 4
 LARGE_BATCH_IMAGES = 512
 LARGE_BATCH_PIXELS = LARGE_BATCH_IMAGES * 32 * 32  # so larger images are fewer
 HOLOGRAM_BATCHES = 5  # large ones, which go through holograms together, since each pass pays for their responses
@@ -141,7 +141,7 @@ def _take_exposures(model: keras.Sequential, stale: list[keras.Layer], config: C
         for state in layer.exposures:
             state.assign(ops.zeros_like(state))
     learning = {layer.name for layer in stale if layer in exposed or is_norm(layer)}
-    for light in sample_batches(config, dataset, MEMORY_BATCHES if exposed else 0):
+    for light in sample_batches(config, dataset, EXPOSURE_BATCHES if exposed else 0):
         for _ in tap(model, light, learning):
             pass
 

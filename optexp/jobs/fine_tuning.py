@@ -42,13 +42,7 @@ class Start:
 
     def config(self, composer: Composer, edits: Sequence[Edit]) -> Config:
         """The run's config with changes. A file of unknown origin is described by the defaults and the edits."""
-        for edit in edits:
-            if edit.key in ONLY_FOR_FRESH_WEIGHTS and edit.value is not None:
-                raise BadInput(f"{edit} is for fresh weights, and start= keeps trained ones: drop one of the two")
-        config = composer.compose(edits, self.files.config if self.files else None)
-        if self.files:
-            require_same_weights(self.files.config, config)
-        return config.replace(train=config.train.replace(start_rms=None))
+        return tuning_config(composer, self.files.config if self.files else None, edits)
 
     def job(self, config: Config, edits: Sequence[Edit], check_memory: bool, scratch: Path) -> Job:
         """It brings a copy of what it starts from, so that it can be resumed whatever becomes of that."""
@@ -71,6 +65,17 @@ class Start:
         remedy = "Give the overrides that describe its network, or train it further from open_run's model"
         RunFiles(folder).save(config, dataset, _checked_model(self.model_file, config, dataset.preprocessing, remedy))
         return RunFiles(folder)
+
+
+def tuning_config(composer: Composer, trained: Config | None, edits: Sequence[Edit]) -> Config:
+    """The config with which trained weights go on, or BadInput naming the edit that they cannot follow."""
+    for edit in edits:
+        if edit.key in ONLY_FOR_FRESH_WEIGHTS and edit.value is not None:
+            raise BadInput(f"{edit} is for fresh weights, and start= keeps trained ones: drop one of the two")
+    config = composer.compose(edits, trained)
+    if trained:
+        require_same_weights(trained, config)
+    return config.replace(train=config.train.replace(start_rms=None))
 
 
 def find_start(store: Store, wanted: str) -> Start:

@@ -12,7 +12,7 @@ from optexp.support.errors import BadInput, not_among
 from optexp.support.settings import Seed, Settings, Share
 
 TEXT_TAG = "tag:yaml.org,2002:str"
-LATER_COMMANDS = ("evaluate", "measure", "adapt")
+LATER_COMMANDS = ("evaluate", "fine_tune", "measure", "adapt")
 TEXT_KEYS = ("label", "title", "note")
 
 
@@ -44,6 +44,8 @@ class Row(Settings):
     """Overrides for its training."""
     evaluate: Overrides | None = None
     """Overrides for an evaluation of the trained runs, whose accuracy the row then shows."""
+    fine_tune: Overrides | None = None
+    """Or for training them further, as `start=` does."""
     measure: Overrides | None = None
     """Or for a measurement of them, on the virtual rig."""
     adapt: Overrides | None = None
@@ -58,7 +60,7 @@ class Row(Settings):
     @model_validator(mode="after")
     def _check_commands(self) -> Self:
         if sum(getattr(self, command) is not None for command in LATER_COMMANDS) > 1:
-            raise ValueError("a row takes one of evaluate, measure and adapt")
+            raise ValueError("a row takes one of evaluate, fine_tune, measure and adapt")
         if self.calibrate is not None and not self.later_command:
             raise ValueError("calibrate needs an evaluate, a measure or an adapt to use its rig")
         return self

@@ -21,7 +21,8 @@ def fingerprint(job: Job) -> str:
     settings = job.config.as_dict()
     del settings["data"]["path"]  # the contents count, not where they lie
     # The job refuses to run on data with any other digest.
-    identity = [settings, job.tags["optexp.data"], _software(), job.tags.get(PARENT_TAG, "")]
+    source_run = job.tags.get(PARENT_TAG) or job.tags.get("optexp.start", "")
+    identity = [settings, job.tags["optexp.data"], _software(), source_run]
     return _digest([*identity, job.kind, job.connection and job.connection.model_dump_json()])
 
 

@@ -1,17 +1,20 @@
-"""What a study's row does with its trained runs: evaluate them, or put them on the virtual rig."""
+"""What a study's row does with its trained runs: evaluate them, train them further, or put them on the virtual rig."""
 
 from dataclasses import dataclass
 
 from optexp.config.composer import Composer
 from optexp.config.overrides import Edit
 from optexp.data.loading import load_dataset
+from optexp.experiment.checks import require_trainable
 from optexp.experiment.schema import Config
+from optexp.jobs.fine_tuning import Start, tuning_config
 from optexp.jobs.job import Job
 from optexp.jobs.planning import bench_config, bench_job, checked_stages, evaluation_config, evaluation_job
 from optexp.loop.calibrate_command import NAME, Calibrating
 from optexp.loop.checks import measurable_stages
 from optexp.loop.settings import Connection
 from optexp.runs.files import RunFiles
+from optexp.runs.record import RunRecord
 from optexp.studies.fingerprint import calibration_key
 from optexp.support.errors import BadInput
 from optexp.support.files import results_folder
@@ -34,13 +37,16 @@ class LaterStep:
             edits = [edit for edit in self.calibration if not edit.changes("devices", "faults_seed")] + edits
         if self.command == "evaluate":
             config = evaluation_config(self.composer, trained, edits)
+        elif self.command == "fine_tune":
+            config = tuning_config(self.composer, trained, edits)
+            require_trainable(config, load_dataset(config.data))
         else:
             config, connection = bench_config(self.command, self.composer, trained, edits)
             _require_virtual(connection)
             measurable_stages(config, load_dataset(config.data))
         checked_stages(config, load_dataset(config.data), check_memory)
 
-    def job(self, run_id: str, files: RunFiles) -> Job:
+    def job(self, run: RunRecord, files: RunFiles) -> Job:
         """This calibrates, unless the same calibration has been made before."""
         composer, edits = self.composer, self.edits
         if self.calibration is not None:
@@ -50,10 +56,12 @@ class LaterStep:
                 calibrating.write(folder)
             composer, edits = Composer(folder), [Edit("rig", NAME), *edits]
         if self.command == "evaluate":
-            return evaluation_job(
-                evaluation_config(composer, files.config, edits), edits, run_id, files, check_memory=False
-            )
-        return bench_job(self.command, *bench_config(self.command, composer, files.config, edits), edits, run_id, files)
+            config = evaluation_config(composer, files.config, edits)
+            return evaluation_job(config, edits, run.id, files, check_memory=False)
+        if self.command == "fine_tune":
+            config = tuning_config(composer, files.config, edits)
+            return Start(run, files, None).job(config, edits, check_memory=False, scratch=results_folder())
+        return bench_job(self.command, *bench_config(self.command, composer, files.config, edits), edits, run.id, files)
 
 
 def _require_virtual(connection: Connection) -> None:

@@ -1,10 +1,10 @@
 """A study's table and figure."""
 
 import textwrap
-from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from optexp.studies.definition import Study
@@ -70,11 +70,12 @@ def write_report(stem: Path, study: Study, results: list[RowResult], command: st
     """Write STEM.md, .csv, .png and .pdf, and return the table as people read it."""
     table, title = tabulate(results), study.title or stem.name
     shown = readable(study, table)
-    hardware = sorted({run.tags["hardware"] for result in results for run in result.trainings})
+    runs = [run for result in results for run in (*result.trainings, *result.runs)]
+    versions, hardware = (sorted({run.tags[tag] for run in runs}) for tag in ("version.optexp", "hardware"))
     notes = [
         f"Run with overrides: {overrides}" if overrides else "",
         study.note,
-        f"Made with optexp {metadata.version('optexp')}, on: {'; '.join(hardware)}. The sd is between seeds.",
+        f"Made with optexp {', '.join(versions)}, on: {'; '.join(hardware)}. The sd is between seeds." if runs else "",
         "The step is the median training step, left out where the cores were shared." if "step (ms)" in shown else "",
     ]
     paragraphs = [f"# {markdown_text(title)}", as_markdown(shown), *map(markdown_text, filter(None, notes))]
@@ -88,9 +89,12 @@ def write_report(stem: Path, study: Study, results: list[RowResult], command: st
 
 
 def _figure(title: str, table: pd.DataFrame) -> Figure:
-    figure = new_figure(9, 1.6 + 0.3 * len(table))
+    frames = table["frames_per_image"].where(table["frames_per_image"] > 0)
+    shows_frames = frames.nunique() > 1
+    figure = new_figure(11 if shows_frames else 9, 1.6 + 0.3 * len(table))
     figure.suptitle("\n".join(textwrap.fill(line, 95) for line in title.splitlines()))
-    axes, places = figure.subplots(), range(len(table))
+    cells = figure.add_gridspec(1, 2, width_ratios=(2, 1)) if shows_frames else figure.add_gridspec()
+    axes, places = figure.add_subplot(cells[0]), range(len(table))
     mean, spread = 100 * table["val_accuracy_mean"], 100 * table["val_accuracy_std"].fillna(0)
     axes.errorbar(mean, places, xerr=spread, fmt="o", capsize=3, label="optexp, mean ± sd between seeds")
     if table["published"].notna().any():
@@ -102,4 +106,13 @@ def _figure(title: str, table: pd.DataFrame) -> Figure:
     axes.secondary_yaxis("right").set_yticks(places, _formatted(mean, "{:.2f}"))
     axes.grid(alpha=0.3)
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    if shows_frames:
+        _draw_frames(figure.add_subplot(cells[1], sharey=axes), frames)
     return figure
+
+
+def _draw_frames(axes: Axes, frames: pd.Series) -> None:
+    bars = axes.barh(range(len(frames)), frames, height=0.5, color="C7", log=True)
+    axes.bar_label(bars, _formatted(frames, "{:,.0f}"), padding=3)
+    axes.set(xlabel="camera frames per image", xlim=(0.8, 8 * frames.max()))
+    axes.tick_params(left=False, labelleft=False)

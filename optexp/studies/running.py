@@ -36,12 +36,13 @@ def run_study(name: str, rows: list[list[Trial]], runner: Runner) -> list[RowRes
     runner.reach_store()
     trials = [trial for row in rows for trial in row]
     trained = _complete({trial: trial.training for trial in trials}, name, runner)
-    evaluations = {}
+    later_jobs = {}
     for trial, run in trained.items():
         if trial.later:
-            evaluations[trial] = trial.later.job(run.id, patiently(partial(runner.store.files, run)))
+            later_jobs[trial] = trial.later.job(run, patiently(partial(runner.store.files, run)))
     scored = {trial: run for trial, run in trained.items() if not trial.later}
-    scored |= _complete(evaluations, name, runner)
+    scored |= _complete(later_jobs, name, runner)
+    trained |= {trial: run for trial, run in scored.items() if trial.row.later_command == "fine_tune"}
     return [RowResult(row[0].row, len(row), _runs_of(row, trained), _runs_of(row, scored)) for row in rows]
 
 
@@ -51,7 +52,7 @@ def _runs_of(trials: list[Trial], runs: dict[Trial, RunRecord]) -> list[RunRecor
 
 def _labelled(job: Job, study: str, trial: Trial) -> Job:
     label = " ".join(trial.row.label.split())[:LONGEST_LABEL]
-    role = "for " if trial.later and not job.trained_files else ""  # its accuracy is not the row's
+    role = "for " if trial.later and job is trial.training else ""  # its accuracy is not the row's
     job = job.replace(name=f"{study}: {role}{label}, seed {job.config.seed}")
     return job.tagged(study=study, row=role + label, study_key=_study_key(study), key=fingerprint(job))
 

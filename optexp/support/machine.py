@@ -12,6 +12,8 @@ from typing import Any
 
 import psutil
 
+from optexp.support.text import counted
+
 COMPUTING_LIBRARIES = ("optexp", "tensorflow", "keras", "numpy", "scipy", "hcipy", "opencv-python-headless")
 BUSY_SHARE = 0.2  # of the cores' time, taken by other processes
 
@@ -36,7 +38,7 @@ def hardware() -> str:
     lines = cpu_info.read_text().splitlines() if cpu_info.exists() else []
     processor = next((line.partition(": ")[2] for line in lines if "model name" in line), platform.machine())
     memory_gib = psutil.virtual_memory().total / 2**30
-    return f"{processor}, {usable_cores()} cores, {memory_gib:.0f} GiB, {platform.system()}"
+    return f"{processor}, {counted(usable_cores(), 'core')}, {memory_gib:.0f} GiB, {platform.system()}"
 
 
 class Contention:

@@ -55,6 +55,19 @@ def test_a_study_shares_training_resumes_and_reports(lab):
     assert pd.read_csv(file)["val_accuracy_mean"].equals(table["val_accuracy_mean"])
 
 
+def test_a_row_may_train_another_rows_run_further(lab):
+    (lab.folder / "s.yaml").write_text(
+        "seeds: [0]\ntrain: layer1=digital\nrows: [{label: digital}, {label: tuned, fine_tune: layer1=real_bias}]"
+    )
+    lab("study", "s.yaml", *QUICKEST)
+    digital, tuned = lab.runs()
+    assert tuned.data.tags["optexp.start"] == digital.info.run_id
+    assert tuned.info.run_name == "s: tuned, seed 0"
+    table = pd.read_csv(next(lab.results.glob("s-*.csv")))
+    assert list(table["run_ids"]) == [digital.info.run_id, tuned.info.run_id]
+    assert table.loc[1, "frames_per_image"] == tuned.data.metrics["frames_per_image"] > 0
+
+
 def test_a_study_resumes_by_itself_and_a_second_copy_reuses_its_runs(lab):
     (lab.folder / "s.yaml").write_text("seeds: [0]\nrows: [{label: a, evaluate: devices=2}]")
     arguments = ["study", "s.yaml", *QUICKEST, "train.batch_size=4", "train.epochs=10"]
@@ -127,6 +140,7 @@ def test_shipped_studies_are_valid(name):
         ("rows: [{label: a, train: [layer1=x]}]", "row 'a'.*preset"),
         ("rows: [{label: a, evaluate: [layer1.filters=2]}]", "does not fit the weights"),
         ("rows: [{label: a, evaluate: [optical.grid=100000]}]", "row 'a'.*GB"),
+        ("rows: [{label: a, fine_tune: [layer1.filters=2]}]", "does not fit the weights"),
         ("rows: [{label: a, train: seed=3}]", "seeds="),
         ("rows: [{label: a, train: name=b}]", "names its runs"),
         ("rows: []", "rows"),

@@ -3,7 +3,8 @@
 from optexp.config.composer import Composer
 from optexp.data.loading import load_dataset
 from optexp.experiment.network import build_network
-from optexp.experiment.training import train
+from optexp.experiment.recipe import scale_start
+from optexp.experiment.training import Training
 
 COMPOSER = Composer()
 
@@ -24,3 +25,8 @@ def trained(overrides):
     model, config, dataset = untrained(overrides)
     train(model, config, dataset, lambda step, metrics: None)
     return model, config, dataset
+
+
+def train(model, config, dataset, report):
+    scale_start(model, config, dataset)
+    return Training(model, config, dataset, report).finish()

@@ -1,4 +1,4 @@
-"""A tiled layer's whole frames for one image, on a calibrated bench. The layer itself computes only its windows."""
+"""A tiled layer's whole frames for one image, on a flawless bench. The layer itself computes only its windows."""
 
 import numpy as np
 from keras import ops
@@ -16,7 +16,7 @@ def input_field(layer: HologramConv2D, inputs: np.ndarray) -> np.ndarray:
     channels = correlator.shown_channels(ops.transpose(inputs[:1], BATCH_LAST))[-1]
     tiles = ops.convert_to_numpy(correlator.tiles(channels))[..., 0]
     field, (height, width) = np.zeros(layout.input_samples), layout.tiling.pitch
-    for number, (row, column) in enumerate(layout.tile_corners - layout.tile_corners.min(axis=0)):
+    for number, (row, column) in enumerate(layout.corners_in_stop):
         field[row : row + height, column : column + width] = tiles[..., number]
     return field
 

@@ -48,7 +48,7 @@ def _panel_strips(layout: TiledLayout, field: np.ndarray, shown: np.ndarray) -> 
 def _camera_strip(intensity: np.ndarray) -> Strip:
     frame_db = decibels(intensity)
     style = {"cmap": "inferno", "vmin": np.percentile(frame_db, DARKEST_PERCENT), "interpolation": "antialiased"}
-    title = "camera, on a calibrated bench, with each filter's window"
+    title = "camera, on a flawless bench, with each filter's window"
     return Strip([title], [frame_db], "intensity (dB)", "samples", is_centred=True, style=style)
 
 

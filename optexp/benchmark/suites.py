@@ -1,7 +1,7 @@
 """What each suite times."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +13,12 @@ from optexp.support.console import say
 from optexp.support.errors import BadInput
 from optexp.support.tables import as_plain_text
 
+Table = Callable[[int], pd.DataFrame]  # from the rounds
+
 ROUNDS = 10
 NETWORKS = {"core": networks.CORE, "paths": networks.PATHS}
-QUICK_TABLES = {"shapes": shapes.compare, "deep": deep.compare}
-SLOW_TABLES = {  # one round of these takes minutes
+QUICK_TABLES: dict[str, Table] = {"shapes": shapes.compare, "deep": deep.compare}
+SLOW_TABLES: dict[str, Table] = {  # one round of these takes minutes
     "hologram": holograms.fit_times,
     "commands": partial(commands.costs, commands.ROW_8),
     "tiled": partial(commands.costs, commands.TILED),

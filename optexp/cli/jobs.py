@@ -54,7 +54,7 @@ def evaluate(
     from optexp.jobs.sweeps import Sweep
 
     sweep = Sweep(overrides or [], multirun, config_dir)
-    raise typer.Exit(sweep.evaluate(run, only_show=cfg is not None))
+    raise typer.Exit(sweep.from_run("evaluate", run, only_show=cfg is not None))
 
 
 def study(

@@ -24,7 +24,7 @@ def measure(
     """
     from optexp.jobs.sweeps import Sweep
 
-    raise typer.Exit(Sweep(overrides or [], multirun, config_dir).on_bench("measure", run, only_show=cfg is not None))
+    raise typer.Exit(Sweep(overrides or [], multirun, config_dir).from_run("measure", run, only_show=cfg is not None))
 
 
 def calibrate(
@@ -65,4 +65,4 @@ def adapt(
     """
     from optexp.jobs.sweeps import Sweep
 
-    raise typer.Exit(Sweep(overrides or [], multirun, config_dir).on_bench("adapt", run, only_show=cfg is not None))
+    raise typer.Exit(Sweep(overrides or [], multirun, config_dir).from_run("adapt", run, only_show=cfg is not None))

@@ -12,7 +12,7 @@ import numpy as np
 from optexp.data.dataset import Dataset
 from optexp.experiment.checkpoint import Checkpoint, Position
 from optexp.experiment.evaluation import Classifier, accuracy_name
-from optexp.experiment.recipe import Batch, batches, make_optimizer, make_step, scale_start
+from optexp.experiment.recipe import Batch, batches, make_optimizer, make_step
 from optexp.experiment.schema import Config
 from optexp.support.machine import Contention
 
@@ -23,12 +23,6 @@ Report = Callable[[int, dict[str, float]], None]  # gets the number of steps don
 
 class Diverged(ArithmeticError):
     """The network's numbers are no longer finite."""
-
-
-def train(model: keras.Model, config: Config, dataset: Dataset, report: Report) -> dict[str, float]:
-    """Train a fresh network in place, and return the last epoch's metrics. The caller validates the final weights."""
-    scale_start(model, config, dataset)
-    return Training(model, config, dataset, report).finish()
 
 
 class Training:

@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from optexp.data.dataset import Dataset
+from optexp.data.loading import load_dataset
 from optexp.experiment.schema import Config
 from optexp.loop.settings import Connection
 from optexp.runs.files import RunFiles
@@ -50,6 +52,13 @@ class Job(BaseModel, frozen=True):
     def source(self, folder: Path) -> RunFiles:
         """The files, in `folder`, of the run whose weights it takes."""
         return RunFiles(folder, data_digest=self.tags.get("optexp.source_data") or None)
+
+
+def dataset_for(kind: str, config: Config, source: RunFiles | None) -> Dataset:
+    """The images of a job of this kind. `source` is the run whose weights it takes, if any."""
+    if source is None:
+        return load_dataset(config.data)
+    return source.load_dataset(config) if kind in ("evaluate", "measure") else source.dataset_for_fine_tuning(config)
 
 
 class Outcome(BaseModel, frozen=True):

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from optexp.config.composer import Composer
 from optexp.config.overrides import Edit
 from optexp.data.dataset import Dataset
-from optexp.data.loading import load_dataset
 from optexp.experiment.checks import require_buildable, require_same_weights, require_trainable
 from optexp.experiment.description import describe
 from optexp.experiment.schema import Config, Stage
-from optexp.jobs.job import Job
+from optexp.jobs.job import Job, dataset_for
 from optexp.loop.checks import measurable_stages
 from optexp.loop.settings import Connection, connection_of
 from optexp.loop.stops import stops_of
@@ -37,47 +37,58 @@ ADAPTATION_RECIPE = {
 
 def training_job(config: Config, edits: Sequence[Edit], check_memory: bool, start: RunFiles | None = None) -> Job:
     """A training, from fresh weights or from those of `start`."""
-    dataset = start.dataset_for_fine_tuning(config) if start else load_dataset(config.data)
+    dataset = dataset_for("train", config, start)
     require_trainable(config, dataset)
     job = _job("train", config, edits, dataset, check_memory, start)
     return job.replace(steps=config.train.count_steps(len(dataset.train.labels)))
 
 
-def evaluation_config(composer: Composer, trained: Config, edits: Sequence[Edit]) -> Config:
+class Setup(NamedTuple):
+    """What `evaluate`, `measure` or `adapt` is to do with a run's weights."""
+
+    kind: str
+    config: Config
+    connection: Connection | None  # the way to the rig's devices, for all but `evaluate`
+
+
+def setup_of(kind: str, composer: Composer, trained: Config, edits: Sequence[Edit]) -> Setup:
     """A run's config on other hardware, or BadInput naming the setting that its weights cannot follow."""
-    config = composer.compose(edits, trained.replace(devices=EVALUATION_DEVICES))
-    require_same_weights(trained, config)
-    _refuse_changes(ONLY_FOR_TRAINING, trained, config, "evaluate")
-    return config
-
-
-def evaluation_job(config: Config, edits: Sequence[Edit], run_id: str, files: RunFiles, check_memory: bool) -> Job:
-    """The weights in `files` on `config`'s hardware, nested under the run that trained them."""
-    dataset = files.load_dataset(config)
-    require_buildable(config, dataset, known=files.config)
-    return _nested(_job("evaluate", config, edits, dataset, check_memory, files), run_id, files)
-
-
-def bench_config(kind: str, composer: Composer, trained: Config, edits: Sequence[Edit]) -> tuple[Config, Connection]:
-    """For `measure` or `adapt`: a run's config on the rig that the edits name, and the way to that rig's devices."""
-    stored = trained.replace(devices=EVALUATION_DEVICES)
+    stored, connection = trained.replace(devices=EVALUATION_DEVICES), None
     if kind == "adapt":
         stored = stored.replace(train=trained.train.replace(**ADAPTATION_RECIPE))
-    config, devices = composer.compose_with_devices(edits, stored)
+    if kind == "evaluate":
+        config = composer.compose(edits, stored)
+    else:
+        config, devices = composer.compose_with_devices(edits, stored)
+        connection = connection_of(devices, composer.config_dir)
     require_same_weights(trained, config)
     _refuse_changes(NOT_FOR_ADAPTATION if kind == "adapt" else ONLY_FOR_TRAINING, stored, config, kind)
-    return config, connection_of(devices, composer.config_dir)
+    return Setup(kind, config, connection)
 
 
-def bench_job(
-    kind: str, config: Config, connection: Connection, edits: Sequence[Edit], run_id: str, files: RunFiles
-) -> Job:
+def later_job(setup: Setup, edits: Sequence[Edit], run_id: str, files: RunFiles, check_memory: bool) -> Job:
+    """The weights in `files` on the setup's hardware, nested under the run that trained them."""
+    kind, config, connection = setup
+    if kind == "adapt" and not any(edit.key == "data.train_size" for edit in edits):
+        config = _with_adaptation_images(config, files)
+    if connection:
+        return bench_job(setup._replace(config=config), edits, run_id, files)
+    dataset = dataset_for(kind, config, files)
+    require_buildable(config, dataset, known=files.config)
+    return _nested(_job(kind, config, edits, dataset, check_memory, files), run_id, files)
+
+
+def _with_adaptation_images(config: Config, files: RunFiles) -> Config:
+    if len(dataset_for("adapt", config, files).train.labels) <= ADAPTATION_IMAGES:
+        return config
+    return config.replace(data=config.data.replace(train_size=ADAPTATION_IMAGES))
+
+
+def bench_job(setup: Setup, edits: Sequence[Edit], run_id: str, files: RunFiles) -> Job:
     """The weights in `files` on a bench's devices."""
-    load = files.dataset_for_fine_tuning if kind == "adapt" else files.load_dataset
-    is_sized = kind != "adapt" or any(edit.key == "data.train_size" for edit in edits)
-    if not is_sized and len(load(config).train.labels) > ADAPTATION_IMAGES:
-        config = config.replace(data=config.data.replace(train_size=ADAPTATION_IMAGES))
-    dataset = load(config)
+    kind, config, connection = setup
+    assert connection
+    dataset = dataset_for(kind, config, files)
     require_buildable(config, dataset)
     stages = measurable_stages(config, dataset, len(dataset.train.labels) if kind == "adapt" else 0)
     job = _nested(_job(kind, config, edits, dataset, True, files), run_id, files)

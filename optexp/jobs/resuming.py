@@ -6,7 +6,7 @@ from optexp.config.composer import Composer
 from optexp.config.overrides import Edit
 from optexp.jobs.job import CHECKPOINT, LOG, START, VIRTUAL_RIG, Job
 from optexp.jobs.orphans import job_of
-from optexp.jobs.planning import bench_job, training_job
+from optexp.jobs.planning import Setup, bench_job, training_job
 from optexp.loop.settings import Connection, connection_of
 from optexp.runs.files import MEASURED, MODEL_FILE, RunFiles
 from optexp.runs.finding import RESUMABLE_KINDS
@@ -33,8 +33,7 @@ def resuming_job(
     if kind == "train":
         job = training_job(config, [], check_memory, _start(run, files))
     else:
-        same_images = [Edit("data.train_size", config.data.train_size)]
-        job = bench_job(kind, config, _connection(files, composer, edits), same_images, run.trained_by, files)
+        job = bench_job(Setup(kind, config, _connection(files, composer, edits)), [], run.trained_by, files)
     if run.tags.get("optexp.data", job.tags["optexp.data"]) != job.tags["optexp.data"]:
         raise BadInput(f"the data has changed since run {run.name} began: put it back, or give --data-path")
     own_tags = {key: value for key, value in run.tags.items() if key.startswith("optexp.") and key != "optexp.cause"}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -16,12 +16,11 @@ from optexp.experiment.schema import Config
 from optexp.jobs.job import Job
 from optexp.jobs.naming import run_names
 from optexp.jobs.orphans import open_store
-from optexp.jobs.planning import bench_config, bench_job, evaluation_config, evaluation_job, training_job
+from optexp.jobs.planning import Setup, later_job, setup_of, training_job
 from optexp.jobs.resuming import resuming_job
 from optexp.jobs.runner import Runner
-from optexp.runs.files import RunFiles, as_yaml
+from optexp.runs.files import as_yaml
 from optexp.runs.finding import find_stopped, find_trained, run_folder
-from optexp.runs.record import RunRecord
 from optexp.support.console import say
 from optexp.support.errors import BadInput, named
 
@@ -69,53 +68,31 @@ class Sweep:
             starts = [_start_of(edits) for edits in self._edits]
             return _run(runner, _with_names(jobs, names), needs_store=not all(map(run_folder, starts)))
 
-    def evaluate(self, wanted: str, only_show: bool) -> int:
-        """A run's weights on other hardware."""
-
-        def plan(edits: list[Edit], run: RunRecord, files: RunFiles) -> Job:
-            config = evaluation_config(self._composer, files.config, _settings(edits))
-            return evaluation_job(config, edits, run.trained_by, files, self._is_here)
-
-        return self._from_run(
-            "evaluate", wanted, partial(evaluation_config, self._composer), None if only_show else plan
-        )
-
-    def on_bench(self, kind: str, wanted: str, only_show: bool) -> int:
-        """`measure` or `adapt`: a run's weights on a rig's devices."""
-
-        def compose(trained: Config, edits: list[Edit]) -> Config:
-            return bench_config(kind, self._composer, trained, edits)[0]
-
-        def plan(edits: list[Edit], run: RunRecord, files: RunFiles) -> Job:
-            config, connection = bench_config(kind, self._composer, files.config, _settings(edits))
-            if self._launcher.kind != "BasicLauncher" and not connection.is_virtual:
-                raise BadInput("a bench takes one job at a time, on this machine: drop hydra/launcher")
-            return bench_job(kind, config, connection, edits, run.trained_by, files)
-
-        return self._from_run(kind, wanted, compose, None if only_show else plan)
-
-    def _from_run(
-        self,
-        kind: str,
-        wanted: str,
-        compose: Callable[[Config, list[Edit]], Config],
-        plan: Callable[[list[Edit], RunRecord, RunFiles], Job] | None,
-    ) -> int:
-        """With no `plan`, only show the configs. Here `last` is a training, so that changes do not pile up."""
+    def from_run(self, kind: str, wanted: str, only_show: bool) -> int:
+        """`evaluate`, `measure` or `adapt`. Here `last` is a training, so that changes do not pile up."""
         if _start_of(self._edits[0]):
             raise BadInput(f"start= belongs to `optexp train`; {kind} takes the run as its first argument")
         names = run_names(kind, self._edits)
         with Runner(self._launcher) as runner:
-            if plan:
+            if not only_show:
                 runner.warm_up()
             run = find_trained(runner.store, wanted, last_is_training=True)
             files = runner.store.files(run)
             score = f", val_accuracy {run.metrics['val_accuracy']:.4f}" if run.is_finished else ""
-            say(f"{'' if plan else '# '}Using run {run.id} ({run.name}){score}")
-            if not plan:
-                return _show(self._each(lambda edits: compose(files.config, _settings(edits))))
-            jobs = self._each(lambda edits: plan(edits, run, files))
-            return _run(runner, _with_names(jobs, names), needs_store=not run_folder(wanted))
+            say(f"{'# ' if only_show else ''}Using run {run.id} ({run.name}){score}")
+
+            def compose(edits: list[Edit]) -> Setup:
+                return setup_of(kind, self._composer, files.config, _settings(edits))
+
+            def plan(edits: list[Edit]) -> Job:
+                setup = compose(edits)
+                if setup.connection and not setup.connection.is_virtual and self._launcher.kind != "BasicLauncher":
+                    raise BadInput("a bench takes one job at a time, on this machine: drop hydra/launcher")
+                return later_job(setup, edits, run.trained_by, files, self._is_here)
+
+            if only_show:
+                return _show([setup.config for setup in self._each(compose)])
+            return _run(runner, _with_names(self._each(plan), names), needs_store=not run_folder(wanted))
 
     def resume(self, wanted: str, data_path: Path | None) -> int:
         """Go on with a stopped run, as the same run."""

@@ -11,14 +11,13 @@ import keras
 import tensorflow as tf
 
 from optexp.data.dataset import Dataset
-from optexp.data.loading import load_dataset
 from optexp.experiment.checkpoint import Checkpoint
 from optexp.experiment.evaluation import accuracy_name, classifier_of, on_hardware, take_statistics, with_holograms
 from optexp.experiment.network import build_network
 from optexp.experiment.recipe import scale_start
 from optexp.experiment.scoring import score
 from optexp.experiment.training import Diverged, Training
-from optexp.jobs.job import CHECKPOINT, START, Job, JobFolder, Outcome
+from optexp.jobs.job import CHECKPOINT, START, Job, JobFolder, Outcome, dataset_for
 from optexp.runs.files import RunFiles
 from optexp.runs.loaded import LoadedRun
 from optexp.support.errors import BadInput
@@ -28,7 +27,9 @@ def work(job: Job, folder: JobFolder) -> Outcome:
     """Do the job. The checkpoint stays until the run is logged, so a job that dies later trains no more."""
     _configure_tensorflow(job.threads or machine.usable_cores())
     source = _source(job, folder)
-    dataset = _planned_dataset(job, source)
+    dataset = dataset_for(job.kind, job.config, source)
+    if dataset.digest != job.tags["optexp.data"]:
+        raise BadInput("the data has changed since the job was planned: give the command again")
     job.config.require_memory(dataset.preprocessing.image_shape)
     model = _first_model(job, dataset, source)
     metrics, tags = ({}, {}) if job.trained_files else _train(model, job, dataset, folder)
@@ -43,18 +44,6 @@ def _source(job: Job, folder: JobFolder) -> RunFiles | None:
     """The run whose weights an evaluation or a fine-tuning takes."""
     files = job.trained_files or folder.files.folder / START
     return job.source(files) if job.trained_files or files.exists() else None
-
-
-def _planned_dataset(job: Job, source: RunFiles | None) -> Dataset:
-    if source is None:
-        dataset = load_dataset(job.config.data)
-    elif job.kind in ("evaluate", "measure"):
-        dataset = source.load_dataset(job.config)
-    else:
-        dataset = source.dataset_for_fine_tuning(job.config)
-    if dataset.digest != job.tags["optexp.data"]:
-        raise BadInput("the data has changed since the job was planned: give the command again")
-    return dataset
 
 
 def _first_model(job: Job, dataset: Dataset, source: RunFiles | None) -> keras.Sequential:

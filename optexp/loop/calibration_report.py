@@ -27,10 +27,9 @@ def report_lines(found: Findings) -> list[str]:
 def _figures(found: Findings) -> list[str]:
     unknowns, slm, noise, patterns = found.unknowns, twin_panel(found), twin_noise(found), found.patterns
     rig, camera = twin_rig(found), CameraMap(unknowns.camera_map, patterns.rig.camera.read_px)
-    sample_px = math.sqrt(abs(np.linalg.det(camera.linear)))
     response_rad = unknowns.response_rad
     bend_rad = np.std(response_rad - np.linspace(response_rad[0], response_rad[-1], len(response_rad)))
-    beam, stop_mm = np.exp(surface(unknowns.beam, PLACES, PLACES)), patterns.samples[0] * rig.input.sample_um / 1e3
+    beam = np.exp(surface(unknowns.beam, PLACES, PLACES))
     error = np.linalg.norm(found.predicted - found.measured) / np.linalg.norm(found.measured)
     shot = (
         f"{found.noise.dn_per_e:.3f} DN per electron, read noise {noise.read_noise_e:.1f} electrons, "
@@ -41,7 +40,7 @@ def _figures(found: Findings) -> list[str]:
     figures = {
         "twin": f"correlation {found.correlation:.4f} and {error:.1%} rms error, on {len(found.measured)} frames "
         f"that it was not fitted to; {found.frames_grabbed} camera frames in all",
-        "camera": f"{_orientation(camera)}; a sample is {sample_px:.4f} pixels; "
+        "camera": f"{_orientation(camera)}; a sample is {camera.sample_px:.4f} pixels; "
         f"the axis meets it at {_pair(camera.axis_px, 2)} pixels",
         "camera noise": f"{shot}; dark level {found.dark_dn:.1f} DN",
         "first lens": f"P = {patterns.period_px * unknowns.scale:.2f} pixels, as for f1 = {_true_f1_mm(found):.2f} mm",
@@ -53,8 +52,8 @@ def _figures(found: Findings) -> list[str]:
         "zero order": f"{abs(complex(*unknowns.zero_order)):.1%} of the modulated field",
         "aberration": f"{np.linalg.norm(unknowns.aberration_rad):.2f} rad rms, of which "
         f"{abs(_defocus_rad(found)):.2f} is defocus",
-        "input panel": f"over {stop_mm:.2f} mm, the beam's field falls to {beam.min() / beam.max():.0%} and its "
-        f"flatness is {np.linalg.norm(unknowns.input_phase_rad):.2f} rad rms; "
+        "input panel": f"over {patterns.stop_mm:.2f} mm, the beam's field falls to {beam.min() / beam.max():.0%} "
+        f"and its flatness is {np.linalg.norm(unknowns.input_phase_rad):.2f} rad rms; "
         + (f"contrast {rig.input.contrast:,.0f}:1" if rig.input.contrast else "no leak"),
     }
     return [f"{name:<15} {text}" for name, text in figures.items()]
@@ -125,12 +124,7 @@ def report_figure(found: Findings) -> Figure:
     transfer.legend()
     surfaces = [
         (aberration, "Aberration (rad)", surface(unknowns.aberration_rad, PLACES, PLACES), patterns.rig.period_mm),
-        (
-            beam,
-            "Beam's field",
-            np.exp(surface(unknowns.beam, PLACES, PLACES)),
-            patterns.samples[0] * patterns.rig.input.sample_um / 1e3,
-        ),
+        (beam, "Beam's field", np.exp(surface(unknowns.beam, PLACES, PLACES)), patterns.stop_mm),
     ]
     for axes, title, values, side_mm in surfaces:
         figure.colorbar(axes.imshow(values, extent=np.array([-1, 1, 1, -1]) * side_mm / 2))

@@ -25,6 +25,11 @@ class CameraMap:
     def axis_px(self) -> np.ndarray:
         return self.matrix[:, 2]
 
+    @property
+    def sample_px(self) -> float:
+        """Pixels along a sample's side."""
+        return float(np.sqrt(abs(np.linalg.det(self.linear))))
+
     def pixels(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """As (x or y, ...), for places that broadcast."""
         return np.stack([across * columns + down * rows + axis for across, down, axis in self.matrix])

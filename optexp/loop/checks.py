@@ -14,7 +14,7 @@ OF_THE_LAYER = {"macro_pixel", "input_bits"}  # the other settings of `slm` are 
 
 def require_real_panel(slm: SLM) -> None:
     """Refuse a panel whose frames cannot be made."""
-    if not (slm.resolution_px and slm.pitch_um and (slm.bits or slm.lut or slm.is_binary)):
+    if slm.is_continuous or not (slm.resolution_px and slm.pitch_um):
         raise BadInput("its panel needs resolution_px, pitch_um and bits: pick one, as in optical/slm=lcos_8bit")
 
 

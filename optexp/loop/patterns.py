@@ -36,6 +36,11 @@ class Patterns:
         return Stops(field_stop(self.rig, self.samples), self.aperture)
 
     @property
+    def stop_mm(self) -> float:
+        """The field stop's height."""
+        return self.samples[0] * self.rig.input.sample_um / 1e3
+
+    @property
     def period_px(self) -> float:
         """P in panel pixels, as the rig's figures give it."""
         assert self.slm.pitch_um

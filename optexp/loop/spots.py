@@ -41,10 +41,9 @@ def _find_camera(bench: Bench, patterns: Patterns) -> CameraMap:
             "the spots on the camera do not follow those on the input panel. Check that the camera sees the whole "
             "input; if its frames come late, raise rig.devices.stale_frames or settle_s"
         )
-    sample_px = math.sqrt(abs(np.linalg.det(found.linear)))
-    if abs(sample_px / bench.rig.camera_sample_px - 1) > MOST_SCALE_ERROR:
+    if abs(found.sample_px / bench.rig.camera_sample_px - 1) > MOST_SCALE_ERROR:
         raise DeviceError(
-            f"a sample is {sample_px:.3g} pixels wide on the camera, and the rig's figures give "
+            f"a sample is {found.sample_px:.3g} pixels wide on the camera, and the rig's figures give "
             f"{bench.rig.camera_sample_px}: check the lenses and the pitches, and that the frames are fresh"
         )
     return found

@@ -10,8 +10,9 @@ from scipy import fft
 
 from optexp.loop.patterns import Patterns
 from optexp.numerics.arrays import Complex, Tensor, constant
-from optexp.optics.calibrated import from_centre_px, turned
+from optexp.optics.calibrated import turned
 from optexp.optics.crosstalk import with_crosstalk
+from optexp.optics.geometry import from_centre_px
 from optexp.optics.pixels import response_matrix, slope_response
 from optexp.optics.surfaces import unit_polynomials
 
@@ -53,7 +54,7 @@ class Twin:
         spectrum = _spectrum(response, side).times(_spectrum(self._input_field(unknowns, shares), side))
         slope = Complex.constant(slope_response(np.fft.fftfreq(side), self.patterns.rig.camera_share))
         parts = [spectrum, spectrum.times(slope), spectrum.times(slope.map(lambda part: part[:, None]))]
-        intensity: Tensor = sum(_spectrum(Complex(part.im, part.re), side).power() for part in parts)
+        intensity: Tensor = sum(Complex(*ops.ifft2((part.re, part.im))).power() for part in parts)
         seen = slice(2 * self.input_reach, 2 * (self.input_reach + self.camera_reach) + 1)
         return ops.flip(intensity[seen, seen], (0, 1))  # the lenses turn the image
 

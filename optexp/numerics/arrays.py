@@ -60,6 +60,15 @@ class Complex:
         from_imaginary = matrix.map(lambda part: matmul_along(axis, part, self.im))
         return Complex(from_real.re - from_imaginary.imag, from_real.imag + from_imaginary.re)
 
+    def fft(self) -> "Complex":
+        """Along the last axis."""
+        return Complex(*ops.fft((self.re, self.imag)))
+
+    def unscaled_inverse_fft(self) -> "Complex":
+        """Keras has no 1-D inverse FFT; swapping the parts on both sides of a forward one makes it."""
+        swapped = Complex(self.imag, self.re).fft()
+        return Complex(swapped.im, swapped.re)
+
     def power(self) -> Tensor:
         return ops.square(self.re) if self.im is None else ops.square(self.re) + ops.square(self.im)
 

@@ -9,6 +9,7 @@ from keras import ops
 from optexp.numerics.arrays import Complex, Tensor, constant, indicator
 from optexp.numerics.draws import Draws
 from optexp.optics import slm as panel
+from optexp.optics.geometry import from_centre_px
 from optexp.optics.lenses import phasors
 from optexp.optics.settings import SLM, Noise, Optics
 from optexp.optics.surfaces import orders_between, unit_polynomials
@@ -81,7 +82,7 @@ def _miscalibrated(drive: panel.Drive, slm: SLM, noise: Noise, device: Draws, st
 def _shifted(shown: Complex, axis: int, shift_px: Tensor) -> Complex:
     """Multiply the impulse response by exp(2πi·s·n/P), as one matrix on the filter."""
     grid = shown.re.shape[axis]
-    lags = np.fft.fftfreq(grid, 1 / grid).round().astype(int)
+    lags = from_centre_px(grid).round().astype(int)
     to_filter = phasors(np.arange(grid), -lags, grid)
     ramp = Complex.phasor(shift_px * constant(2 * math.pi * lags / grid))
     ramped = Complex.constant(to_filter).times(ramp)

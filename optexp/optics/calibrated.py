@@ -6,6 +6,7 @@ import numpy as np
 from keras import ops
 
 from optexp.numerics.arrays import Complex, Tensor, constant
+from optexp.optics.geometry import from_centre_px
 from optexp.optics.layouts import Layout
 from optexp.optics.surfaces import surface
 
@@ -33,11 +34,6 @@ def illumination(layout: Layout, rows: np.ndarray, columns: np.ndarray) -> np.nd
     return np.exp(surface(known.beam, down, across) + 1j * surface(known.input_phase_rad, down, across))
 
 
-def from_centre_px(grid: int) -> np.ndarray:
-    """The place of each filter pixel. Zero frequency comes first."""
-    return np.fft.fftfreq(grid, 1 / grid)
-
-
 def turned(shown: Complex, angle_rad: Tensor) -> Complex:
     """(row, column, ...) values turned about the first, by three shears. The impulse response turns with them."""
     plane = Complex(shown.re, shown.imag).map(lambda part: ops.moveaxis(part, (0, 1), (-2, -1)))
@@ -50,9 +46,7 @@ def turned(shown: Complex, angle_rad: Tensor) -> Complex:
 def _sheared(plane: Complex, shift_per_row: Tensor) -> Complex:
     rows, columns = plane.re.shape[-2:]
     ramp_rad = shift_per_row * constant(-2 * math.pi * np.outer(from_centre_px(rows), np.fft.fftfreq(columns)))
-    shifted = Complex(*ops.fft((plane.re, plane.im))).times(Complex.phasor(ramp_rad))
-    im, re = ops.fft((shifted.im, shifted.re))  # with its parts swapped, the transform is the inverse one
-    return Complex(re / columns, im / columns)
+    return plane.fft().times(Complex.phasor(ramp_rad)).unscaled_inverse_fft().scaled(1 / columns)
 
 
 def _transposed(plane: Complex) -> Complex:

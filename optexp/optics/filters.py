@@ -58,7 +58,7 @@ class Filter:
 
     @cached_property
     def shown(self) -> Complex:
-        """T, on a calibrated bench."""
+        """T, on a flawless bench."""
         return slm.transmission(self.drive, self.optics.slm)
 
     @cached_property

@@ -90,6 +90,11 @@ def places_from_axis(size: Size) -> tuple[np.ndarray, np.ndarray]:
     return rows, columns
 
 
+def from_centre_px(grid: int) -> np.ndarray:
+    """The place of each filter pixel. Zero frequency comes first."""
+    return np.fft.fftfreq(grid, 1 / grid)
+
+
 def size_text(size: tuple[int, ...]) -> str:
     """As in 28×28."""
     return "×".join(map(str, size))

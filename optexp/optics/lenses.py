@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from keras import ops
 
-from optexp.numerics.arrays import Tensor, constant, matmul_along, slice_along
+from optexp.numerics.arrays import Complex, Tensor, constant, matmul_along, slice_along
 from optexp.optics.geometry import Axis, Geometry
 from optexp.optics.pixels import slope_response
 
@@ -116,10 +116,9 @@ def _forward_fft(images: Tensor, geometry: Geometry) -> Tensor:
 
 def _inverse_fft(spectrum: Tensor, geometry: Geometry) -> Tensor:
     rows, columns = geometry
-    re, im = ops.split(ops.transpose(spectrum, (2, 3, 0, 1)), 2)
-    # Keras has no 1-D inverse FFT; swapping the parts on both sides of a forward one makes it.
-    im, re = (ops.swapaxes(_sampled(part, columns), 2, 3) for part in ops.fft((im, re)))
-    field = _sampled(ops.irfft((re, im), fft_length=rows.grid), rows) / columns.grid
+    by_column = Complex(*ops.split(ops.transpose(spectrum, (2, 3, 0, 1)), 2)).unscaled_inverse_fft()
+    by_column = by_column.map(lambda part: ops.swapaxes(_sampled(part, columns), 2, 3))
+    field = _sampled(ops.irfft((by_column.re, by_column.im), fft_length=rows.grid), rows) / columns.grid
     return ops.transpose(field, (3, 2, 0, 1))
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from optexp.optics.geometry import LAG_MARGIN, Axis
+from optexp.optics.geometry import LAG_MARGIN, Axis, from_centre_px
 
 POINTS_PER_PIXEL = 6  # of Gauss's rule, which is then exact to float32 within two periods
 
@@ -17,7 +17,7 @@ POINTS_PER_PIXEL = 6  # of Gauss's rule, which is then exact to float32 within t
 def response_matrix(lags: np.ndarray, grid: int, period: float, camera_share: float, off_axis_px: float) -> np.ndarray:
     """(lag, filter pixel): the impulse response, averaged over the camera's window, of one pixel with T = 1."""
     offsets, weights = np.polynomial.legendre.leggauss(POINTS_PER_PIXEL)
-    centres = (np.fft.fftfreq(grid, 1 / grid) - off_axis_px) / period
+    centres = (from_centre_px(grid) - off_axis_px) / period
     within = offsets / (2 * period)
     frequencies = np.add.outer(within, centres)
     envelopes = np.sinc(frequencies) * np.sinc(frequencies * camera_share) * weights[:, None] / (2 * period)
@@ -26,7 +26,7 @@ def response_matrix(lags: np.ndarray, grid: int, period: float, camera_share: fl
 
 def point_response_matrix(lags: np.ndarray, grid: int, period: float) -> np.ndarray:
     """As `response_matrix`, for point samples."""
-    return _waves(lags, np.fft.fftfreq(grid, 1 / grid) / period) / period
+    return _waves(lags, from_centre_px(grid) / period) / period
 
 
 def _waves(lags: np.ndarray, frequencies: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from optexp.data.pictures import read_picture
 from optexp.optics.geometry import size_text
 from optexp.support.errors import BadInput
-from optexp.support.text import Row, as_number, read_rows
+from optexp.support.text import Row, as_number, may_be_in_thousands, read_rows
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_TABLE_BYTES = 128 * 2**20
@@ -92,5 +92,5 @@ def _rows_below_title(path: Path) -> list[Row]:
 
 def _refuse_thousands_marks(path: Path, numbers: list[str]) -> None:
     marked = sorted(number for number in numbers if re.search("[.,]", number))
-    if marked and all(re.fullmatch(r"[1-9]\d?[.,]\d{3}", number) for number in marked):
+    if marked and all(map(may_be_in_thousands, marked)):
         raise BadInput(f"{path}: the mark in {marked[0]} may separate thousands or decimals. Save it without the mark")

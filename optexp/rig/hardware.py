@@ -40,7 +40,7 @@ def on_real_panels(run: LoadedRun, options: ExportOptions) -> LoadedRun:
     changed = {}
     for stage in run.optical_stages:
         slm = stage.layer.slm
-        if is_continuous(slm):
+        if slm.is_continuous:
             slm = slm.replace(bits=options.bits or slm.frame_bits or DEFAULT_BITS)
         if (real := stage.layer.replace(slm=slm, pixels="square")) != stage.layer:
             changed[stage.name] = real
@@ -48,11 +48,6 @@ def on_real_panels(run: LoadedRun, options: ExportOptions) -> LoadedRun:
         run = rebuilt(run, tiled, {})  # `with_layers` would drop their holograms
         take_statistics(run.model, run.config, run.dataset)
     return run.with_layers(changed) if changed.keys() - tiled.keys() else run
-
-
-def is_continuous(slm: SLM) -> bool:
-    """Whether the panel was modelled without levels."""
-    return not (slm.bits or slm.lut or slm.is_binary)
 
 
 def _described(layer: Layer, options: ExportOptions) -> Layer:
@@ -69,7 +64,7 @@ def _require_use(options: ExportOptions, panels: list[SLM]) -> None:
     changes_phase = options.carrier or options.flatness or options.phase_sign < 0
     if changes_phase and not any(slm.has_phase_response for slm in panels):
         raise BadInput("--carrier, --flatness and --phase-sign need a layer in phase or complex mode")
-    if options.bits and not any(map(is_continuous, panels)):
+    if options.bits and not any(slm.is_continuous for slm in panels):
         raise BadInput("--bits: every layer has its levels already. `optexp evaluate` changes them; export that run")
 
 

@@ -40,7 +40,7 @@ def _tiled(layer: HologramConv2D, inputs: np.ndarray) -> np.ndarray:
     planes = layer.correlator().shown_channels(ops.transpose(constant(inputs), BATCH_LAST))
     channels = np.stack([ops.convert_to_numpy(plane).transpose(BATCH_FIRST) for plane in planes], axis=1)
     shares = np.zeros((*channels.shape[:2], *layout.input_samples))
-    for tile, (top, left) in enumerate(layout.tile_corners - layout.tile_corners.min(axis=0)):
+    for tile, (top, left) in enumerate(layout.corners_in_stop):
         shares[..., top : top + height, left : left + width] = channels[..., tile] if tile < layout.channels else 1
     return shares
 

@@ -7,7 +7,6 @@ from optexp.optics.geometry import size_text
 from optexp.rig.added_phase import AddedPhase
 from optexp.rig.demands import Demands, mm_text
 from optexp.rig.depths import frame_bits
-from optexp.rig.hardware import is_continuous
 from optexp.rig.replays import Replays, has_noise
 from optexp.runs.loaded import LoadedRun
 from optexp.support.text import counted
@@ -36,7 +35,7 @@ def bench_notes(run: LoadedRun, added: Mapping[str, AddedPhase], demands: Mappin
 def accuracy_notes(trained: LoadedRun, run: LoadedRun, replays: Replays) -> list[str]:
     """Each accuracy, with what it is the accuracy of."""
     lines = []
-    if quantised := [stage.name for stage in trained.optical_stages if is_continuous(stage.layer.slm)]:
+    if quantised := [stage.name for stage in trained.optical_stages if stage.layer.slm.is_continuous]:
         depths = " and ".join(dict.fromkeys(str(run.config.layers[name].slm.bits) for name in quantised))
         before = trained.classifier().accuracy(trained.dataset.validation)
         lines.append(f"The run was quantised to {depths} bits. As it is stored, it scores {before:.4f}.")

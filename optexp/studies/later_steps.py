@@ -9,7 +9,7 @@ from optexp.experiment.checks import require_trainable
 from optexp.experiment.schema import Config
 from optexp.jobs.fine_tuning import Start, tuning_config
 from optexp.jobs.job import Job
-from optexp.jobs.planning import bench_config, bench_job, checked_stages, evaluation_config, evaluation_job
+from optexp.jobs.planning import checked_stages, later_job, setup_of
 from optexp.loop.calibrate_command import NAME, Calibrating
 from optexp.loop.checks import measurable_stages
 from optexp.loop.settings import Connection
@@ -35,15 +35,14 @@ class LaterStep:
         if self.calibration is not None:
             _require_virtual(Calibrating.of(self.calibration, self.composer).connection)
             edits = [edit for edit in self.calibration if not edit.changes("devices", "faults_seed")] + edits
-        if self.command == "evaluate":
-            config = evaluation_config(self.composer, trained, edits)
-        elif self.command == "fine_tune":
+        if self.command == "fine_tune":
             config = tuning_config(self.composer, trained, edits)
             require_trainable(config, load_dataset(config.data))
         else:
-            config, connection = bench_config(self.command, self.composer, trained, edits)
-            _require_virtual(connection)
-            measurable_stages(config, load_dataset(config.data))
+            _, config, connection = setup_of(self.command, self.composer, trained, edits)
+            if connection:
+                _require_virtual(connection)
+                measurable_stages(config, load_dataset(config.data))
         checked_stages(config, load_dataset(config.data), check_memory)
 
     def job(self, run: RunRecord, files: RunFiles) -> Job:
@@ -55,13 +54,12 @@ class LaterStep:
             if not calibrating.file_in(folder).exists():
                 calibrating.write(folder)
             composer, edits = Composer(folder), [Edit("rig", NAME), *edits]
-        if self.command == "evaluate":
-            config = evaluation_config(composer, files.config, edits)
-            return evaluation_job(config, edits, run.id, files, check_memory=False)
         if self.command == "fine_tune":
             config = tuning_config(composer, files.config, edits)
             return Start(run, files, None).job(config, edits, check_memory=False, scratch=results_folder())
-        return bench_job(self.command, *bench_config(self.command, composer, files.config, edits), edits, run.id, files)
+        return later_job(
+            setup_of(self.command, composer, files.config, edits), edits, run.id, files, check_memory=False
+        )
 
 
 def _require_virtual(connection: Connection) -> None:

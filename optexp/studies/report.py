@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from optexp.studies.definition import Study
 from optexp.studies.running import RowResult
-from optexp.support.figures import new_figure, save_figure
+from optexp.support.figures import new_figure, save_png_and_pdf
 from optexp.support.files import write_text
 from optexp.support.tables import as_csv, as_markdown, markdown_text
 
@@ -83,8 +83,7 @@ def write_report(stem: Path, study: Study, results: list[RowResult], command: st
     write_text(Path(f"{stem}.md"), "\n\n".join(paragraphs) + "\n")
     write_text(Path(f"{stem}.csv"), as_csv(table))
     figure = _figure(f"{title}\n({overrides})" if overrides else title, table)
-    for suffix in ("png", "pdf"):
-        save_figure(figure, Path(f"{stem}.{suffix}"))
+    save_png_and_pdf(figure, stem.parent, stem.name)
     return shown
 
 

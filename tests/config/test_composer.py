@@ -4,7 +4,7 @@ from optexp.config.choices import LAYER_GROUPS, choices
 from optexp.config.composer import Composer
 from optexp.config.launcher import Launcher
 from optexp.experiment.description import describe_layer
-from optexp.jobs.planning import evaluation_config, training_job
+from optexp.jobs.planning import setup_of, training_job
 from optexp.support.errors import BadInput
 
 COMPOSER = Composer()
@@ -16,7 +16,7 @@ def compose(overrides, composer=COMPOSER):
 
 
 def on_other_hardware(trained, overrides):
-    return evaluation_config(COMPOSER, compose(trained), COMPOSER.expand(overrides.split())[0])
+    return setup_of("evaluate", COMPOSER, compose(trained), COMPOSER.expand(overrides.split())[0]).config
 
 
 def test_the_default_is_row_8():

@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 import pytest
 import tensorflow as tf
+from networks import train
 
 from optexp.config.composer import Composer
 from optexp.data.loading import load_dataset
 from optexp.experiment.network import build_network
-from optexp.experiment.training import train
 
 BASE = "layer2=none layer1.filters=2 data=custom train.batch_size=8"
 TABLE = "layer1.slm.lut={folder}/a.csv layer1.slm.lut_phase_unit=rad"

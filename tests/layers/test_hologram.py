@@ -6,13 +6,12 @@ import pytest
 from continuous_bench import relative_rms
 from hypothesis import given
 from hypothesis import strategies as st
-from networks import compose, trained
+from networks import compose, train, trained
 from scipy.ndimage import gaussian_filter
 from slow_model import assert_close, random, run
 
 from optexp import SLM, Conv2DOptical, Noise, Rig, fit_holograms, freeze, load_model
 from optexp.experiment.evaluation import device_accuracies, on_hardware, with_holograms
-from optexp.experiment.training import train
 from optexp.layers.hologram import HologramConv2D
 from optexp.optics.layouts import layout_of
 from optexp.optics.settings import Convolution, Optics

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import tensorflow as tf
+from networks import train
 from PIL import Image
 
 from optexp.config.composer import Composer
@@ -15,7 +16,6 @@ from optexp.data.loading import load_dataset
 from optexp.experiment.evaluation import with_holograms
 from optexp.experiment.network import build_network
 from optexp.experiment.tap import sample_batches, tap
-from optexp.experiment.training import train
 from optexp.layers.walking import optical_layers
 from optexp.rig.export import export_run
 from optexp.rig.export_options import ExportOptions

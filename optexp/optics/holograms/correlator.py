@@ -127,6 +127,6 @@ class TiledCorrelator:
     def _on_tiles(self, profile: Tensor) -> Tensor:
         """From the field stop's (row, column) to (row, column, tile, 1)."""
         layout, (height, width) = self.layout, self.layout.tiling.pitch
-        corners = layout.tile_corners - layout.tile_corners.min(axis=0)
-        on_tiles = [profile[row : row + height, column : column + width] for row, column in corners.tolist()]
+        corners = layout.corners_in_stop.tolist()
+        on_tiles = [profile[row : row + height, column : column + width] for row, column in corners]
         return ops.stack(on_tiles, axis=2)[..., None]

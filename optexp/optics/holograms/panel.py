@@ -47,7 +47,7 @@ def target(hologram: Tensor, slm: SLM) -> panel.Drive:
 
 
 def nominal_transmission(hologram: Tensor, slm: SLM) -> Complex:
-    """T on a calibrated bench."""
+    """T on a flawless bench."""
     return panel.transmission(panel.displayed(target(hologram, slm), slm), slm)
 
 

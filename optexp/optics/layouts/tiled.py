@@ -88,6 +88,11 @@ class TiledLayout(Layout):
         return corners[np.concatenate([np.sort(channels), np.sort(references)])]
 
     @property
+    def corners_in_stop(self) -> np.ndarray:
+        """Likewise, from the field stop's first sample."""
+        return self.tile_corners - self.tile_corners.min(axis=0)
+
+    @property
     def filters_per_frame(self) -> int:
         return len(self.tiling.blocks)
 

@@ -114,6 +114,11 @@ class SLM(Settings):
         return self.modulation.is_binary
 
     @property
+    def is_continuous(self) -> bool:
+        """Whether it is modelled without levels."""
+        return not (self.bits or self.lut or self.is_binary)
+
+    @property
     def has_phase_response(self) -> bool:
         return self.modulation.phase
 

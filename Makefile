@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ABLATIONS := transfer slm bit_depth bias activation channel_sum gain pooling noise best
+BENCH_STUDIES := pixels one_panel cifar10 loop
 
-.PHONY: install test lint table1 ablations pins settings
+.PHONY: install test lint table1 ablations bench-studies pins settings
 
 install: .venv/installed
 	@echo "To put optexp on your PATH: source .venv/bin/activate"
@@ -26,8 +27,10 @@ table1: install
 	$(BIN)/optexp study table1 $(OVERRIDES)
 
 # A job on each core finishes sooner than one job on all of them. A study that fails does not stop the rest.
-ablations: install
-	@status=0; for study in $(ABLATIONS); do \
+ablations: STUDIES = $(ABLATIONS)
+bench-studies: STUDIES = $(BENCH_STUDIES)
+ablations bench-studies: install
+	@status=0; for study in $(STUDIES); do \
 		$(BIN)/optexp study $$study hydra/launcher=joblib $(OVERRIDES) || status=1; \
 	done; exit $$status
 

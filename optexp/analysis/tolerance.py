@@ -16,7 +16,7 @@ from optexp.analysis.trials import Effort, Trials, effort_for, has_tiled_layer
 from optexp.runs.loaded import LoadedRun
 from optexp.support.console import say
 
-THREADS = 2  # tracing a network keeps only one core busy, so another trial computes meanwhile
+THREADS = 3  # tracing a network keeps only one core busy, so other trials compute meanwhile
 TOGETHER_FACTORS = (0.1, 0.25, 0.5, 0.7, 1.0, 1.4, 2.0)  # on 1/√n, the share at which n independent errors cost as one
 
 

@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
 import _thread
+import atexit
 import gc
 import io
 import signal
@@ -44,6 +45,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # imports and long run lists make many objects and little garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an ASCII terminal must not end a night's sweep
+    atexit.register(gc.freeze)  # or Python would spend seconds collecting graphs as it ends
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.unraisablehook = _repeat_a_lost_ctrl_c
     try:

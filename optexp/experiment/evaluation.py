@@ -142,8 +142,9 @@ def _take_exposures(model: keras.Sequential, stale: list[keras.Layer], config: C
             state.assign(ops.zeros_like(state))
     learning = {layer.name for layer in stale if layer in exposed or is_norm(layer)}
     for light in sample_batches(config, dataset, EXPOSURE_BATCHES if exposed else 0):
-        for _ in tap(model, light, learning):
-            pass
+        for layer, _ in tap(model, light, learning):
+            if model.layers.index(layer) > model.layers.index(exposed[-1]):
+                break
 
 
 def take_statistics(model: keras.Sequential, config: Config, dataset: Dataset) -> None:

@@ -7,13 +7,13 @@ Images are (row, column, channel, batch) and filters (row, column, filter, chann
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 
 import numpy as np
 from keras import ops
 
-from optexp.numerics.arrays import Complex, Tensor, constant, indicator, matmul_along, slice_along
+from optexp.numerics.arrays import Complex, Tensor, constant, indicator, matmul_along
 from optexp.optics import lenses
 from optexp.optics.geometry import Axis, Geometry
 from optexp.optics.light import Light
@@ -59,19 +59,20 @@ def _block(part: Complex) -> Tensor:
 
 def hermitian_parts(response: Complex, half: int) -> list[Complex]:
     """A and B of T = A + iB, each Hermitian, on half of the rows."""
-    halved = Complex(response.re, response.imag).scaled(0.5)
-    here = halved.map(lambda part: slice_along(part, 0, 0, half))
-    opposite = halved.map(lambda part: _negated(slice_along(_negated(part, 0), 0, 0, half), 1))
+    halved, (rows, columns) = Complex(response.re, response.imag).scaled(0.5), response.re.shape[:2]
+    here, opposite = (
+        halved.map(partial(_at, sign * np.arange(half) % rows, sign * np.arange(columns) % columns)) for sign in (1, -1)
+    )
     return [
         Complex(here.re + opposite.re, here.imag - opposite.imag),
         Complex(here.imag + opposite.imag, opposite.re - here.re),
     ]
 
 
-def _negated(values: Tensor, axis: int) -> Tensor:
-    """Element k becomes element −k."""
-    zero, rest = ops.split(values, [1], axis)
-    return ops.concatenate([zero, ops.flip(rest, axis)], axis)
+def _at(rows: np.ndarray, columns: np.ndarray, values: Tensor) -> Tensor:
+    """These rows and columns. One gather is quicker to run, and to trace, than slices and flips."""
+    places = np.add.outer(rows * values.shape[1], columns).astype(np.int32)
+    return ops.take(ops.reshape(values, (-1, *values.shape[2:])), places, axis=0)
 
 
 def coherent_light(images: Tensor, blocks: Sequence[Tensor], geometry: Geometry, window: float = 0) -> Light:

@@ -113,5 +113,7 @@ def _figure(title: str, table: pd.DataFrame) -> Figure:
 def _draw_frames(axes: Axes, frames: pd.Series) -> None:
     bars = axes.barh(range(len(frames)), frames, height=0.5, color="C7", log=True)
     axes.bar_label(bars, _formatted(frames, "{:,.0f}"), padding=3)
-    axes.set(xlabel="camera frames per image", xlim=(0.8, 8 * frames.max()))
+    axes.set(xlabel="camera frames per image", xlim=(0.8, 20 * frames.max()))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_minor_formatter("")
     axes.tick_params(left=False, labelleft=False)

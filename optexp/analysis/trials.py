@@ -2,10 +2,8 @@
 
 import gc
 import math
-import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +48,6 @@ class Trials:
     def __init__(self, run: LoadedRun, allowed_drop: float, effort: Effort) -> None:
         self.allowed_drop, self.effort = allowed_drop, effort
         self._run, self._validation, self._is_closed = run, run.dataset.validation, False
-        self._tracing = threading.Lock()  # that is Python's work, at which two threads only hinder each other
         classifier, labels = run.classifier(), self._validation.labels
         probabilities, self.accuracy = self._survey(classifier, effort.devices)
         self._sample = Sample(margins(probabilities, labels), effort.devices, self._images_per_device())
@@ -83,17 +80,14 @@ class Trials:
 
     def drop(self, config: Config) -> Estimate:
         """What this hardware costs: on device after device, until it is clearly allowed or clearly not."""
-        with self._tracing:
-            if has_tiled_layer(config):
-                gc.collect()  # an earlier trial's graph holds its holograms' large constants, in reference cycles
-            classifier = self._run.with_layers(config.layers).classifier()
-            is_noisy = config.is_noisy or self._run.config.is_noisy
-            if not is_noisy and len(self._validation.labels) <= self._sample.shares.size:
-                return self._exact_drop(classifier)
-            results = self._results(classifier)
-            first = next(results)
+        if has_tiled_layer(config):
+            gc.collect()  # an earlier trial's network holds its holograms' large constants, in reference cycles
+        classifier = self._run.with_layers(config.layers).classifier()
+        is_noisy = config.is_noisy or self._run.config.is_noisy
+        if not is_noisy and len(self._validation.labels) <= self._sample.shares.size:
+            return self._exact_drop(classifier)
         losses = []
-        for own, changed in zip(self._own_results, chain([first], results), strict=True):
+        for own, changed in zip(self._own_results, self._results(classifier), strict=True):
             losses.append(own.astype(int) - changed)
             if len(losses) >= LEAST_DEVICES_TO_FAIL and self._is_clear(self._sample.estimate(np.array(losses))):
                 break

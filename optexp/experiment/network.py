@@ -1,5 +1,6 @@
 """The Keras model that a config describes: convolutions with their electronics, then the classifier."""
 
+import random
 from collections.abc import Collection
 
 import keras
@@ -23,7 +24,8 @@ def build_network(config: Config, preprocessing: Preprocessing, fitted: Collecti
 
     A tiled layer is its digital twin, unless it is among those `fitted`, which have room for holograms.
     """
-    keras.utils.set_random_seed(config.seed)
+    # Keras draws its layers' seeds from this. Its `set_random_seed` would also empty TensorFlow's cache of graphs.
+    random.seed(config.seed)
     noise_seeds = np.random.SeedSequence(config.seed).generate_state(len(config.layers))
     layers = []
     for (name, layer), seed in zip(config.layers.items(), noise_seeds, strict=True):

@@ -99,9 +99,12 @@ def serve(store: Store, port: int) -> int:
         "UVICORN_LOG_LEVEL": "warning",
         "PYTHONWARNINGS": "ignore",  # they are about MLflow's own code
     }
-    older = children()
+    command, older = [sys.executable, "-m", "mlflow", "server", *options], children()
     try:
-        return subprocess.Popen([sys.executable, "-m", "mlflow", "server", *options], env=environment).wait()
+        # Its messages pass through here, and so end at Ctrl-C, which it would answer with a traceback.
+        server = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True, errors="replace")
+        sys.stderr.writelines(server.stderr or ())
+        return server.wait()
     except KeyboardInterrupt:
         return 0
     finally:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from urllib.parse import parse_qs
 
 import psutil
+import pytest
 import requests
 from command_line import wait_for, wait_until_gone
 from staged_jobs import logged_run, staged_job
@@ -13,7 +14,10 @@ from staged_jobs import logged_run, staged_job
 from optexp.experiment.schema import Config
 
 
-def test_ui_serves_a_view_with_accuracy_and_what_differs_until_it_is_stopped(lab):
+@pytest.mark.parametrize(
+    ("send", "stop"), [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGINT)], ids=["kill", "Ctrl-C"]
+)
+def test_ui_serves_a_view_with_accuracy_and_what_differs_until_it_is_stopped(lab, send, stop):
     logged_run(lab, "first")
     staged_job(lab.results, "second", config=Config(seed=1))
     with socket.create_server(("127.0.0.1", 0)) as taken:
@@ -38,7 +42,7 @@ def test_ui_serves_a_view_with_accuracy_and_what_differs_until_it_is_stopped(lab
     assert [run["info"]["run_name"] for run in runs] == ["second", "first"]
 
     processes = psutil.Process(command.pid).children(recursive=True)
-    os.kill(command.pid, signal.SIGTERM)
+    send(command.pid, stop)
     assert "Traceback" not in command.communicate(timeout=60)[0]
     assert command.returncode == 0
     wait_until_gone(processes)

@@ -1,6 +1,6 @@
 """A results folder that a released version made must stay whole in every later one."""
 
-import tarfile
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,8 +11,7 @@ ARCHIVES = sorted((Path(__file__).parent / "stored_stores").glob("*.tar.xz"))  #
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)
 def test_a_stored_results_folder_lists_evaluates_fine_tunes_and_exports(tmp_path, archive):
-    with tarfile.open(archive) as files:
-        files.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(archive, tmp_path)
     lab = InProcess(tmp_path)
     listed = lab("runs")
     training, evaluation = lab.runs()
